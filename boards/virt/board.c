@@ -1,0 +1,52 @@
+/* QEMU's virt board: addresses and wiring. */
+#include "gic.h"
+#include "machine.h"
+#include "virt.h"
+
+enum {
+    VIRTUAL_TIMER_IRQ = 27,
+    CONSOLE_BAUD = 115200,
+};
+
+const struct pl011 virt_uart = {(volatile uint32_t *)0x09000000, 24000000};
+static const struct gic gic = {(volatile uint32_t *)0x08000000, (volatile uint32_t *)0x08010000};
+
+void board_start(void)
+{
+    pl011_start(&virt_uart, CONSOLE_BAUD);
+    virt_start_link();
+}
+
+/* The kernel's other interrupts are the software interrupts of the same number. */
+void board_start_core(void)
+{
+    for (unsigned irq = 0; irq < REEF_IRQS; irq++)
+        gic_enable(&gic, irq == REEF_IRQ_CLOCK ? VIRTUAL_TIMER_IRQ : irq,
+                   (uint8_t)((REEF_IRQS - irq) << 4));
+    gic_start_core(&gic);
+}
+
+enum reef_irq board_irq_acknowledge(uint32_t *token)
+{
+    *token = gic_acknowledge(&gic);
+    unsigned number = *token & GIC_NUMBER_MASK;
+    if (number >= GIC_FIRST_SPURIOUS)
+        return REEF_IRQS;
+    return number == VIRTUAL_TIMER_IRQ ? REEF_IRQ_CLOCK : (enum reef_irq)number;
+}
+
+void board_irq_finish(uint32_t token)
+{
+    gic_finish(&gic, token);
+}
+
+void board_irq_raise(enum reef_irq irq, unsigned core_mask)
+{
+    gic_raise(&gic, irq, core_mask);
+}
+
+void board_power_off(void)
+{
+    pl011_finish(&virt_uart);
+    arch_power_off();
+}

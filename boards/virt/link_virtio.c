@@ -1,0 +1,20 @@
+/* The trace goes through virtio, and the console has the UART. */
+#include "machine.h"
+#include "rts_port.h"
+#include "virt.h"
+#include "virtio_serial.h"
+
+void virt_start_link(void)
+{
+    virtio_serial_start(0x0a000000, 0x200, 32);
+}
+
+size_t rts_port_send(const uint8_t *bytes, size_t length)
+{
+    return virtio_serial_send(bytes, length);
+}
+
+void board_console_write(const char *text, size_t length)
+{
+    pl011_write(&virt_uart, text, length);
+}

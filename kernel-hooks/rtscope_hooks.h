@@ -1,0 +1,109 @@
+/* All that a kernel tells the rtscope agent; README.md in this folder is the porting guide.
+ *
+ * A hook may be called with interrupts masked or not, and with kernel locks held. It never blocks
+ * and calls nothing in the kernel. With RTS_ENABLED 0 the hooks compile to nothing. */
+#ifndef RTSCOPE_HOOKS_H
+#define RTSCOPE_HOOKS_H
+
+#include "rtscope.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Longer names are cut. */
+#define RTS_NAME_BYTES 32
+
+/* The agent has no heap, so the kernel lends it one of these for each thread and interrupt, and
+ * one rts_object for each lock, semaphore and queue. Their members are the agent's. */
+struct rts_entity {
+    uint32_t fields[6];
+    uint32_t name[RTS_NAME_BYTES / 4];
+    uint32_t record;
+    struct rts_entity *next, **link;
+};
+
+struct rts_thread {
+    struct rts_entity entity;
+};
+
+struct rts_irq {
+    struct rts_entity entity;
+};
+
+struct rts_object {
+    const char *name;
+    uint32_t id;
+    uint16_t kind;
+    uint16_t described_in_round;
+};
+
+/* The values of these three go on the wire. */
+enum rts_switch_reason {
+    RTS_PREEMPTED,
+    RTS_YIELDED,
+    RTS_SLEEPS,
+    RTS_WAITS,
+    RTS_EXITED,
+};
+
+enum rts_wake_cause {
+    RTS_WAKE_STARTED,
+    RTS_WAKE_TIME,
+    RTS_WAKE_EVENT,
+};
+
+enum rts_object_kind {
+    RTS_MUTEX,
+    RTS_INHERITING_MUTEX,
+    RTS_SEMAPHORE,
+    RTS_QUEUE,
+};
+
+/* Cores. Core 0 starts first, once RAM, atomics, the clock and the link work. A core is idle until
+ * its first switch. It stops when it is parked for good, before another core calls rts_stop. */
+RTS_API(void rts_hook_core_start(void))
+RTS_API(void rts_hook_core_stop(void))
+
+/* Threads. The name is copied. After the exit hook the agent no longer touches `thread`. */
+RTS_API(void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
+                                    uint32_t core_mask, const void *stack_base, size_t stack_size))
+RTS_API(void rts_hook_thread_name(struct rts_thread *thread, const char *name))
+RTS_API(void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned effective))
+RTS_API(void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask))
+RTS_API(void rts_hook_thread_exit(struct rts_thread *thread))
+
+/* Scheduling. Report a switch before another core can pick the old thread; `reason` is why that
+ * one stopped. rts_hook_idle is the switch to no thread. Due times are on the port's clock. */
+RTS_API(void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason))
+RTS_API(void rts_hook_idle(enum rts_switch_reason reason))
+RTS_API(void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause))
+RTS_API(void rts_hook_sleep(uint64_t due))
+
+/* Interrupts. `interrupted` points to the registers that the exception entry saved, or is NULL.
+ * The tick paces the drain: call it on every core, at least every 100 ms. */
+RTS_API(void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name))
+RTS_API(void rts_hook_irq_enter(uint32_t number, const void *interrupted))
+RTS_API(void rts_hook_irq_due(uint64_t due))
+RTS_API(void rts_hook_irq_exit(void))
+RTS_API(void rts_hook_tick(void))
+
+/* The outermost masked section: call both while it is masked. Only long ones are recorded. */
+RTS_API(void rts_hook_mask(const void *caller))
+RTS_API(void rts_hook_unmask(void))
+
+/* Locks, semaphores and queues. The name must last as long as the object, which needs no hook when
+ * it goes. `receiver` is the waiter that it is handed to, or NULL when the caller takes it. */
+RTS_API(void rts_hook_object_create(struct rts_object *object, const char *name,
+                                    enum rts_object_kind kind))
+RTS_API(void rts_hook_wait(struct rts_object *object, const void *caller))
+RTS_API(void rts_hook_take(struct rts_object *object, struct rts_thread *receiver,
+                           const void *caller))
+RTS_API(void rts_hook_release(struct rts_object *object))
+RTS_API(void rts_hook_timeout(struct rts_object *object))
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,125 @@
+/* The kernel hooks that record an event. Those that give a name are in names.c. */
+#include "drain.h"
+#include "names.h"
+
+static uint32_t code_offset(const void *address)
+{
+    return (uint32_t)((uintptr_t)address - (uintptr_t)rts_code_start);
+}
+
+void rts_hook_core_start(void)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = &rts_cores[rts_port_core_number()];
+    if (core == rts_cores)
+        rts_drain_start();
+    rts_ring_open(core);
+    rts_port_set_core_state(core);
+    rts_port_restore(unmasked);
+}
+
+void rts_hook_core_stop(void)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    rts_ring_close(rts_port_core_state());
+    rts_port_restore(unmasked);
+}
+
+RTS_INLINE void switch_to(uint32_t thread, enum rts_switch_reason reason)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, SWITCH, thread, reason);
+    core->thread = thread;
+    rts_port_restore(unmasked);
+}
+
+void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason)
+{
+    switch_to(rts_thread_id(next), reason);
+}
+
+void rts_hook_idle(enum rts_switch_reason reason)
+{
+    switch_to(RTS_IDLE_THREAD, reason);
+}
+
+void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause)
+{
+    RTS_EMIT(WAKE, rts_thread_id(thread), cause);
+}
+
+void rts_hook_sleep(uint64_t due)
+{
+    RTS_EMIT(SLEEP, (uint32_t)due, (uint32_t)(due >> 32));
+}
+
+void rts_hook_irq_enter(uint32_t number, const void *interrupted)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, IRQ_ENTER, number);
+    core->depth++;
+    core->interrupted = interrupted;
+    rts_port_restore(unmasked);
+}
+
+void rts_hook_irq_due(uint64_t due)
+{
+    RTS_EMIT(IRQ_DUE, (uint32_t)due, (uint32_t)(due >> 32));
+}
+
+void rts_hook_irq_exit(void)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, IRQ_EXIT, );
+    core->depth--;
+    rts_port_restore(unmasked);
+}
+
+void rts_hook_tick(void)
+{
+    RTS_EMIT(TICK, );
+    if (rts_drain_is_due(rts_port_core_state()))
+        rts_port_request_drain();
+}
+
+void rts_hook_mask(const void *caller)
+{
+    struct rts_core *core = rts_port_core_state();
+    core->masked_by = caller;
+    core->masked_at = rts_port_clock();
+}
+
+void rts_hook_unmask(void)
+{
+    const struct rts_core *core = rts_port_core_state();
+    uint64_t ticks = rts_port_clock() - core->masked_at;
+    if (ticks > rts_port_clock_hz() / RTS_SHORTEST_MASKED_PER_SECOND)
+        RTS_EMIT(MASKED, ticks > UINT32_MAX ? UINT32_MAX : (uint32_t)ticks,
+                 code_offset(core->masked_by));
+}
+
+void rts_hook_wait(struct rts_object *object, const void *caller)
+{
+    uint32_t id = rts_names_use_object(object);
+    RTS_EMIT(WAIT, id, code_offset(caller));
+}
+
+void rts_hook_take(struct rts_object *object, struct rts_thread *receiver, const void *caller)
+{
+    uint32_t id = rts_names_use_object(object);
+    RTS_EMIT(TAKE, id, code_offset(caller), receiver ? rts_thread_id(receiver) : 0);
+}
+
+void rts_hook_release(struct rts_object *object)
+{
+    uint32_t id = rts_names_use_object(object);
+    RTS_EMIT(RELEASE, id);
+}
+
+void rts_hook_timeout(struct rts_object *object)
+{
+    RTS_EMIT(TIMEOUT, object->id);
+}

@@ -1,0 +1,47 @@
+/* The rtscope agent, as firmware and board code see it. A kernel calls rtscope_hooks.h. */
+#ifndef RTSCOPE_H
+#define RTSCOPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Define as 0 to compile every call to the agent out. */
+#ifndef RTS_ENABLED
+#define RTS_ENABLED 1
+#endif
+
+/* Keeps compiler probes out of one function. Its time stays with its caller. */
+#define RTS_NO_PROBE __attribute__((no_instrument_function))
+
+#if RTS_ENABLED
+#define RTS_API(declaration) declaration;
+#else
+#define RTS_API(declaration)                                                                    \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")     \
+        RTS_NO_PROBE static inline declaration                                                  \
+    {                                                                                           \
+    }                                                                                           \
+    _Pragma("GCC diagnostic pop")
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Encodes and sends what this core has recorded.
+ * Caller: the interrupt that rts_port_request_drain raises, at the lowest priority. */
+RTS_API(void rts_drain(void))
+
+/* Writes console text between two frames, on a link that the console shares. Waits for the link. */
+RTS_API(void rts_write_text(const char *text, size_t length))
+
+/* Ends the recording on every core and sends the rest. Waits for the host, but gives up after a
+ * second without progress. Caller: one core, with interrupts masked. */
+RTS_API(void rts_stop(bool is_fault, int status))
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

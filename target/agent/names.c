@@ -1,0 +1,201 @@
+#include "names.h"
+
+#include "lock.h"
+#include "ring.h"
+
+_Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
+_Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS, "a thread's fields");
+
+enum {
+    NAME_WORDS = RTS_NAME_BYTES / 4,
+    PRIORITY_FIELD = 1,
+    CORE_MASK_FIELD = 2,
+    IS_NEW_FIELD = RTS_THREAD_FIELDS - 1,
+};
+
+static struct rts_lock lock;
+static struct rts_entity *entities, *next_to_describe;
+static uint32_t last_id;
+static _Atomic uint32_t current_round;
+static uint32_t round_clock, round_sent_bytes;
+
+static uint32_t new_id(void)
+{
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    uint32_t id = ++last_id;
+    rts_unlock(&lock, unmasked);
+    return id;
+}
+
+static void copy_name(uint32_t *words, const char *name)
+{
+    char *bytes = (char *)words;
+    for (unsigned i = 0; i < RTS_NAME_BYTES; i++)
+        bytes[i] = name && *name ? *name++ : '\0';
+}
+
+static void record(uint32_t word, const uint32_t *payload)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    rts_ring_add_slowly(word, payload, unmasked);
+    rts_port_restore(unmasked);
+}
+
+/* The name follows the fields that the record has. */
+static void describe(struct rts_entity entity)
+{
+    uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
+    unsigned fields = RTS_WORD_FIELDS(entity.record);
+    for (unsigned i = 0; i < fields + NAME_WORDS; i++)
+        payload[i] = i < fields ? entity.fields[i] : entity.name[i - fields];
+    record(entity.record, payload);
+}
+
+static void enlist(struct rts_entity *entity)
+{
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    entity->next = entities;
+    entity->link = &entities;
+    if (entities)
+        entities->link = &entity->next;
+    entities = entity;
+    rts_unlock(&lock, unmasked);
+}
+
+static void delist(struct rts_entity *entity)
+{
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    if (next_to_describe == entity)
+        next_to_describe = entity->next;
+    *entity->link = entity->next;
+    if (entity->next)
+        entity->next->link = entity->link;
+    rts_unlock(&lock, unmasked);
+}
+
+uint32_t rts_names_round(void)
+{
+    return atomic_load_explicit(&current_round, memory_order_relaxed);
+}
+
+/* Caller: holds the lock. */
+static void start_round(void)
+{
+    atomic_store_explicit(&current_round, rts_names_round() + 1, memory_order_relaxed);
+    next_to_describe = entities;
+    round_clock = (uint32_t)rts_port_clock();
+}
+
+void rts_names_start_round(void)
+{
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    start_round();
+    rts_unlock(&lock, unmasked);
+}
+
+bool rts_names_start_round_if_due(uint32_t sent_bytes)
+{
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    uint32_t age = (uint32_t)rts_port_clock() - round_clock;
+    bool is_due = !next_to_describe && (age >= rts_port_clock_hz() / RTS_ROUNDS_PER_SECOND ||
+                                        sent_bytes - round_sent_bytes >= RTS_BYTES_PER_ROUND);
+    if (is_due) {
+        start_round();
+        round_sent_bytes = sent_bytes;
+    }
+    rts_unlock(&lock, unmasked);
+    return is_due;
+}
+
+bool rts_names_describe_next(void)
+{
+    struct rts_entity copy;
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    const struct rts_entity *entity = next_to_describe;
+    if (entity) {
+        copy = *entity;
+        next_to_describe = entity->next;
+    }
+    rts_unlock(&lock, unmasked);
+    if (entity)
+        describe(copy);
+    return entity;
+}
+
+static void describe_object(struct rts_object *object)
+{
+    uint32_t payload[RTS_OBJECT_FIELDS + NAME_WORDS];
+    payload[0] = object->id;
+    payload[1] = object->kind;
+    copy_name(payload + RTS_OBJECT_FIELDS, object->name);
+    object->described_in_round = (uint16_t)rts_names_round();
+    record(RTS_WORD(OBJECT), payload);
+}
+
+uint32_t rts_names_use_object(struct rts_object *object)
+{
+    if (object->described_in_round != (uint16_t)rts_names_round())
+        describe_object(object);
+    return object->id;
+}
+
+void rts_hook_object_create(struct rts_object *object, const char *name, enum rts_object_kind kind)
+{
+    object->name = name;
+    object->id = new_id();
+    object->kind = (uint16_t)kind;
+    describe_object(object);
+}
+
+void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)
+{
+    irq->entity.record = RTS_WORD(IRQ);
+    irq->entity.fields[0] = number;
+    copy_name(irq->entity.name, name);
+    describe(irq->entity);
+    enlist(&irq->entity);
+}
+
+void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
+                            uint32_t core_mask, const void *stack_base, size_t stack_size)
+{
+    struct rts_entity *entity = &thread->entity;
+    const uint32_t fields[RTS_THREAD_FIELDS] = {
+        new_id(), priority, core_mask, (uint32_t)(uintptr_t)stack_base, (uint32_t)stack_size, true};
+    entity->record = RTS_WORD(THREAD);
+    for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
+        entity->fields[i] = fields[i];
+    copy_name(entity->name, name);
+    describe(*entity);
+    entity->fields[IS_NEW_FIELD] = false;
+    enlist(entity);
+}
+
+void rts_hook_thread_name(struct rts_thread *thread, const char *name)
+{
+    /* Off the list meanwhile, so that no round sends half a name. */
+    delist(&thread->entity);
+    copy_name(thread->entity.name, name);
+    describe(thread->entity);
+    enlist(&thread->entity);
+}
+
+void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned effective)
+{
+    thread->entity.fields[PRIORITY_FIELD] = base;
+    RTS_EMIT(PRIORITY, rts_thread_id(thread), base, effective);
+}
+
+void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask)
+{
+    thread->entity.fields[CORE_MASK_FIELD] = core_mask;
+    describe(thread->entity);
+}
+
+void rts_hook_thread_exit(struct rts_thread *thread)
+{
+    delist(&thread->entity);
+    /* The last chance for a host that attached since the last round. */
+    describe(thread->entity);
+    RTS_EMIT(THREAD_EXIT, rts_thread_id(thread));
+}

@@ -1,0 +1,160 @@
+/* A core's queue of records. The core fills it with interrupts masked, and the drain empties it.
+ *
+ * Every rts_port_stamp() becomes exactly one record, and a dropped record takes no stamp. That is
+ * how the emulator's turns, which are counted in stamps, find their place in the stream. */
+#ifndef RTS_RING_H
+#define RTS_RING_H
+
+#include <stdatomic.h>
+
+#include "config.h"
+#include "protocol/wire.h"
+#include "rtscope.h"
+
+/* A record is one slot, and then its fields and text in as many more as they need. */
+struct rts_slot {
+    uint32_t stamp;
+    /* Odd: the entry of the function at that address. 0: a return. Otherwise an RTS_WORD. */
+    uint32_t word;
+};
+
+#define RTS_RETURN_WORD 0U
+#define RTS_WORD(NAME) \
+    ((uint32_t)RTS_##NAME << 1 | RTS_##NAME##_FIELDS << 8 | RTS_##NAME##_HAS_TEXT << 11)
+#define RTS_WORD_TYPE(word) ((word) >> 1 & 0x7f)
+#define RTS_WORD_FIELDS(word) ((word) >> 8 & 7)
+#define RTS_WORD_HAS_TEXT(word) ((word) >> 11 & 1)
+/* Text is padded with zeros to its full size. */
+#define RTS_WORD_PAYLOAD(word) \
+    (RTS_WORD_FIELDS(word) + RTS_WORD_HAS_TEXT(word) * (RTS_MAX_TEXT_BYTES / 4))
+#define RTS_WORD_SLOTS(word) (1 + (RTS_WORD_PAYLOAD(word) + 1) / 2)
+/* A heartbeat's word also holds how far the clock's upper half has moved. */
+#define RTS_WORD_EPOCH_SHIFT 12
+
+enum {
+    RTS_RING_SLOTS = RTS_RING_BYTES / sizeof(struct rts_slot),
+    RTS_MAX_RECORD_SLOTS = RTS_WORD_SLOTS(~0U),
+};
+
+enum rts_core_state {
+    RTS_CORE_OFF,
+    RTS_CORE_RECORDING,
+    RTS_CORE_DROPPING,
+    RTS_CORE_STOPPED,
+};
+
+/* What the ring drops is counted by kind, in the order of the LOST record's fields. */
+enum rts_kind {
+    RTS_KIND_CALLS,
+    RTS_KIND_SCHEDULING,
+    RTS_KINDS,
+};
+
+struct rts_core {
+    struct rts_slot *head;
+    /* Below this a record needs no thought. It marks the watermark, the wrap and all else. */
+    struct rts_slot *limit;
+    /* The clock's upper half at the last stamp. */
+    uint32_t epoch;
+    /* Kept through a loss, so that the host can carry on after it. */
+    uint32_t thread;
+    uint32_t depth;
+
+    _Atomic enum rts_core_state state;
+    uint32_t lost[RTS_KINDS];
+    /* A record that starts before the end runs on into spare slots: none wraps. */
+    struct rts_slot *slots;
+    struct rts_slot *tail;
+    /* The stream up to the tail. */
+    struct rts_position sent;
+
+    const void *interrupted;
+    const void *masked_by;
+    uint64_t masked_at;
+};
+
+extern struct rts_core rts_cores[RTS_CORES];
+
+static inline unsigned rts_core_number(const struct rts_core *core)
+{
+    return (unsigned)(core - rts_cores);
+}
+
+static inline struct rts_slot *rts_ring_wrap(const struct rts_core *core, struct rts_slot *slot)
+{
+    return slot >= core->slots + RTS_RING_SLOTS ? core->slots : slot;
+}
+
+static inline uint32_t *rts_slot_payload(struct rts_slot *slot)
+{
+    return (uint32_t *)(slot + 1);
+}
+
+/* Stamps the slot at the head. False if the stamp went to a heartbeat instead. */
+RTS_INLINE bool rts_ring_stamp(struct rts_core *core, struct rts_slot *slot)
+{
+    uint64_t now = rts_port_stamp();
+    uint32_t epoch = (uint32_t)(now >> 32);
+    slot->stamp = (uint32_t)now;
+    if (RTS_LIKELY(epoch == core->epoch))
+        return true;
+    slot->word = RTS_WORD(HEARTBEAT) | (epoch - core->epoch) << RTS_WORD_EPOCH_SHIFT;
+    core->epoch = epoch;
+    core->head = slot + 1;
+    return false;
+}
+
+RTS_INLINE void rts_ring_fill(struct rts_core *core, struct rts_slot *slot, uint32_t word,
+                              const uint32_t *payload, unsigned payload_words)
+{
+    slot->word = word;
+    for (unsigned i = 0; i < payload_words; i++)
+        rts_slot_payload(slot)[i] = payload[i];
+    core->head = slot + 1 + (payload_words + 1) / 2;
+}
+
+/* The quick way in. False if rts_ring_add_slowly has to add the record.
+ * Caller: the owning core, with interrupts masked, as for all that follow. */
+RTS_INLINE bool rts_ring_add_quickly(struct rts_core *core, uint32_t word, const uint32_t *payload,
+                                     unsigned payload_words)
+{
+    struct rts_slot *slot = core->head;
+    if (!RTS_LIKELY(slot < core->limit && rts_ring_stamp(core, slot)))
+        return false;
+    rts_ring_fill(core, slot, word, payload, payload_words);
+    return true;
+}
+
+/* Adds the record, after a drain if need be, or counts a drop. `unmasked` is the state in which
+ * the agent was entered: inside a handler, a drain runs in that state. */
+void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked);
+
+/* Adds one of the agent's own records, for which a few slots are held back. It never drains. */
+void rts_ring_add_reserved(struct rts_core *core, uint32_t word, const uint32_t *payload);
+
+void rts_ring_open(struct rts_core *core);
+void rts_ring_close(struct rts_core *core);
+
+/* Makes every core close its own ring at its next record, even with interrupts masked. */
+void rts_ring_close_all(void);
+
+/* Adds a record of the message table, as RTS_ADD(core, unmasked, WAKE, thread, cause). */
+#define RTS_ADD(core, unmasked, NAME, ...)                                                   \
+    do {                                                                                     \
+        const uint32_t fields[] = {0, __VA_ARGS__};                                          \
+        _Static_assert(sizeof fields / 4 == 1 + RTS_##NAME##_FIELDS, "fields of " #NAME);    \
+        if (!rts_ring_add_quickly(core, RTS_WORD(NAME), fields + 1, RTS_##NAME##_FIELDS))    \
+            /* A second array, so that the quick way keeps the first in registers. */        \
+            rts_ring_add_slowly(RTS_WORD(NAME), (const uint32_t[]){0, __VA_ARGS__} + 1,      \
+                                unmasked);                                                   \
+    } while (0)
+
+/* The same from any context. */
+#define RTS_EMIT(NAME, ...)                                         \
+    do {                                                            \
+        rts_port_mask_t unmasked = rts_port_mask();                 \
+        RTS_ADD(rts_port_core_state(), unmasked, NAME, __VA_ARGS__); \
+        rts_port_restore(unmasked);                                 \
+    } while (0)
+
+#endif

@@ -1,0 +1,45 @@
+/* The part of the agent's port that all ARMv7-A boards share. */
+#ifndef RTS_ARCH_H
+#define RTS_ARCH_H
+
+#include "cpu.h"
+
+typedef unsigned rts_port_mask_t;
+
+#define rts_port_mask arch_irq_mask
+#define rts_port_restore arch_irq_restore
+#define rts_port_was_masked arch_irq_was_masked
+#define rts_port_core_number arch_core_number
+#define rts_port_relax arch_relax
+#define rts_port_clock arch_clock
+#define rts_port_clock_hz arch_clock_hz
+
+/* Each use is listed in .rts_stamps, for the emulator's plugin. It has no barrier: reads of the
+ * counter stay in order among themselves, and that is all that the stream needs. */
+ARCH_INLINE uint64_t rts_port_stamp(void)
+{
+    uint64_t count;
+    __asm__ volatile(".Lrts_stamp%=: mrrc p15, 1, %Q0, %R0, c14\n\t"
+                     ".pushsection .rts_stamps, \"o\", %%progbits, .Lrts_stamp%=\n\t"
+                     ".word .Lrts_stamp%=\n\t"
+                     ".popsection"
+                     : "=r"(count)
+                     :
+                     : "memory");
+    return count;
+}
+
+/* TPIDRURW. The reset code points it at rts_core_off. */
+ARCH_INLINE void *rts_port_core_state(void)
+{
+    void *state;
+    __asm__ volatile("mrc p15, 0, %0, c13, c0, 2" : "=r"(state));
+    return state;
+}
+
+ARCH_INLINE void rts_port_set_core_state(void *state)
+{
+    __asm__ volatile("mcr p15, 0, %0, c13, c0, 2" : : "r"(state) : "memory");
+}
+
+#endif

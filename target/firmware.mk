@@ -1,0 +1,91 @@
+# Builds one application with reef and the agent. `make firmware` runs it; docs/reef.md lists the
+# variables.
+
+BOARD ?= virt
+PROBES ?= compiler
+AGENT ?= on
+RING ?= 16384
+MODE ?= trace
+APP_CFLAGS ?= -O2
+CROSS ?= arm-none-eabi-
+BUILD ?= build
+
+one_of = $(if $(filter-out 1,$(words $($1)))$(filter-out $2,$($1)), \
+    $(error $1=$($1) is not one of: $2))
+
+$(if $(APP),,$(error give the application's folder as APP=DIR))
+$(if $(word 2,$(APP))$(word 2,$(OUT)),$(error make cannot build with a space in APP or OUT))
+$(call one_of,BOARD,$(notdir $(wildcard boards/*)))
+
+KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/board_note.S
+AGENT_SOURCES = $(wildcard target/agent/*.c)
+WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
+include boards/$(BOARD)/board.mk
+include target/arch/$(ARCH)/arch.mk
+CORES ?= $(lastword $(BOARD_CORES))
+LINK ?= $(firstword $(BOARD_LINKS))
+
+$(call one_of,CORES,$(BOARD_CORES))
+$(call one_of,LINK,$(BOARD_LINKS))
+$(call one_of,PROBES,compiler none)
+$(call one_of,AGENT,on off)
+$(call one_of,MODE,trace)
+
+APP_DIR := $(abspath $(APP))
+APP_SOURCES := $(sort $(wildcard $(addprefix $(APP_DIR)/*.,c cpp S)))
+$(if $(APP_SOURCES),,$(error $(APP) has no .c, .cpp or .S file))
+OUT ?= $(BUILD)/$(notdir $(APP_DIR)).elf
+
+HAS_AGENT := $(if $(filter on,$(AGENT)),1,0)
+PUBLIC_FLAGS := $(ARCH_FLAGS) -g -ffunction-sections -fdata-sections -DRTS_ENABLED=$(HAS_AGENT) \
+    -Itarget/kernel/include -Itarget/agent/include -Ikernel-hooks
+SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
+    -Wshadow -Wmissing-prototypes -I. -Itarget/kernel -Itarget/arch/$(ARCH) -Itarget/drivers \
+    -Iboards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
+    -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
+# A probe must leave the floating-point registers alone, and cannot call the C library.
+AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns
+# The libraries' inline functions would drown the application's own.
+COMPILER_PROBES := -finstrument-functions \
+    -finstrument-functions-exclude-file-list=/arm-none-eabi/,/include/newlib/
+APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(APP_CFLAGS) \
+    $(if $(filter on-compiler,$(AGENT)-$(PROBES)),$(COMPILER_PROBES))
+
+# Each set of flags has its own folder, so a changed variable never meets a stale object.
+digest = $(shell echo '$(subst ','\'',$1)' | md5sum | cut -c-12)
+SYSTEM_DIR := $(BUILD)/firmware/system-$(call digest,$(CROSS) $(SYSTEM_FLAGS) $(AGENT_FLAGS))
+APP_OBJECT_DIR := $(BUILD)/firmware/app-$(call digest,$(CROSS) $(APP_FLAGS))
+
+AGENT_OBJECTS := $(if $(filter on,$(AGENT)),$(AGENT_SOURCES:%=$(SYSTEM_DIR)/%.o))
+SYSTEM_OBJECTS := $(KERNEL_SOURCES:%=$(SYSTEM_DIR)/%.o) $(AGENT_OBJECTS)
+APP_OBJECTS := $(APP_SOURCES:$(APP_DIR)/%=$(APP_OBJECT_DIR)/%.o)
+LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
+
+# Linking is quick, and doing it every time covers a removed source and every variable.
+.PHONY: firmware system-flags
+firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
+	@mkdir -p $(dir $(OUT))
+	$(LINKER) $(ARCH_FLAGS) -g $(APP_CFLAGS) -nostartfiles -T boards/$(BOARD)/link.ld \
+	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
+	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(OUT)
+
+system-flags:
+	@echo '$(subst ','\'',$(SYSTEM_FLAGS))'
+
+# Outputs are renamed into place, so that several builds can share a folder at once.
+define compile
+	@mkdir -p $(@D)
+	$1 -MMD -MP -MT $@ -MF $@.$$$$.d -c $< -o $@.$$$$ && mv $@.$$$$.d $@.d && mv $@.$$$$ $@
+endef
+
+$(SYSTEM_DIR)/wrap.options: $(SYSTEM_OBJECTS)
+	$(CROSS)nm $^ | sed -n 's/.* T __wrap_/--wrap=/p' > $@.$$$$ && mv $@.$$$$ $@
+
+$(AGENT_OBJECTS): SYSTEM_FLAGS += $(AGENT_FLAGS)
+$(SYSTEM_DIR)/%.o: %
+	$(call compile,$(CROSS)gcc $(SYSTEM_FLAGS))
+
+$(APP_OBJECT_DIR)/%.o: $(APP_DIR)/%
+	$(call compile,$(CROSS)gcc $(APP_FLAGS))
+
+-include $(addsuffix .d,$(SYSTEM_OBJECTS) $(APP_OBJECTS))

@@ -1,0 +1,82 @@
+/* The life of a thread. Its thread-local variables follow it in one allocation. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernel.h"
+
+static void run_thread(void)
+{
+    sched_finish_first_switch();
+    reef_thread *self = this_thread();
+    self->entry(self->arg);
+    reef_thread_exit();
+}
+
+reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *), void *arg,
+                                          int priority, unsigned core_mask, size_t stack_bytes)
+{
+    REQUIRE(priority >= REEF_MIN_PRIORITY && priority <= REEF_MAX_PRIORITY,
+            "the priority of thread %s is not from 1 to 31", name);
+    REQUIRE(core_mask == 0 || core_mask & ALL_CORES,
+            "the core mask of thread %s names none of the %u cores", name, REEF_CORES);
+    REQUIRE(stack_bytes > 0 && stack_bytes <= ARCH_MAX_STACK_BYTES,
+            "the stack of thread %s is not from 1 byte to 512 KiB", name);
+
+    reef_thread *thread = malloc(sizeof *thread + libc_thread_bytes());
+    if (!thread)
+        return NULL;
+    *thread = (reef_thread){
+        .priority = priority,
+        .base_priority = priority,
+        .core_mask = core_mask ? core_mask : ALL_CORES,
+        .entry = entry,
+        .arg = arg,
+    };
+    if (!arch_stack_create(&thread->stack, stack_bytes)) {
+        free(thread);
+        return NULL;
+    }
+    strncpy(thread->name, name ? name : "", RTS_NAME_BYTES);
+    arch_context_init(&thread->context, &thread->stack, run_thread,
+                      libc_prepare_thread(thread + 1));
+    rts_hook_thread_create(&thread->traced, thread->name, (unsigned)priority, core_mask,
+                           thread->stack.base, thread->stack.size);
+
+    unsigned previous_mask = sched_lock();
+    sched_wake(thread, RTS_WAKE_STARTED);
+    sched_unlock(previous_mask);
+    return thread;
+}
+
+reef_thread *reef_thread_start(const char *name, void (*entry)(void *), void *arg, int priority,
+                               unsigned core_mask)
+{
+    return reef_thread_start_with_stack(name, entry, arg, priority, core_mask,
+                                        REEF_DEFAULT_STACK_BYTES);
+}
+
+void reef_thread_exit(void)
+{
+    REQUIRE(!irq_is_active(), "reef_thread_exit in an interrupt handler");
+    libc_end_thread();
+    reef_thread *self = this_thread();
+    REQUIRE(!self->held_mutexes, "a thread ended while it held a mutex");
+    sched_lock();
+    self->state = THREAD_ENDED;
+    wait_wake_first(&self->joiners);
+    rts_hook_thread_exit(&self->traced);
+    sched_leave_core(RTS_EXITED);
+    __builtin_unreachable();
+}
+
+void reef_thread_join(reef_thread *thread)
+{
+    REQUIRE(thread && thread != this_thread(), "a thread joined itself, or NULL");
+    /* Once this has the lock, an ended thread is off its stack. */
+    unsigned previous_mask = sched_lock();
+    if (thread->state != THREAD_ENDED)
+        wait_until(&thread->joiners, REEF_FOREVER, CALLER);
+    sched_unlock(previous_mask);
+    arch_stack_destroy(&thread->stack);
+    free(thread);
+}
