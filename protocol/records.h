@@ -81,8 +81,9 @@
       F(status, "the exit status")) \
     R(TURN, turn, 28, "", "The emulator ran other cores while this one had work. In turn frames.", \
       F(record, "the number of the stream's next record") \
-      F(away_ns, "for how long, in all, since the record before") \
-      F(ran_ns, "how long the core has run again when that record is stamped"))
+      F(away_ns, "for how long, in all, since the record before; bits 0 to 31") \
+      F(ran_ns, "how long the core has run again when that record is stamped") \
+      F(away_high, "bits 32 to 63 of away_ns"))
 /* clang-format on */
 
 #define RTS_IGNORE(...)

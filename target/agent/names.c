@@ -15,14 +15,14 @@ enum {
 
 static struct rts_lock lock;
 static struct rts_entity *entities, *next_to_describe;
-static uint32_t last_id;
+static uint32_t last_thread_id, last_object_id;
 static _Atomic uint32_t current_round;
 static uint32_t round_clock, round_sent_bytes;
 
-static uint32_t new_id(void)
+static uint32_t new_id(uint32_t *last)
 {
     rts_port_mask_t unmasked = rts_lock(&lock);
-    uint32_t id = ++last_id;
+    uint32_t id = ++*last;
     rts_unlock(&lock, unmasked);
     return id;
 }
@@ -142,7 +142,7 @@ uint32_t rts_names_use_object(struct rts_object *object)
 void rts_hook_object_create(struct rts_object *object, const char *name, enum rts_object_kind kind)
 {
     object->name = name;
-    object->id = new_id();
+    object->id = new_id(&last_object_id);
     object->kind = (uint16_t)kind;
     describe_object(object);
 }
@@ -161,7 +161,7 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigne
 {
     struct rts_entity *entity = &thread->entity;
     const uint32_t fields[RTS_THREAD_FIELDS] = {
-        new_id(), priority, core_mask, (uint32_t)(uintptr_t)stack_base, (uint32_t)stack_size, true};
+        new_id(&last_thread_id), priority, core_mask, (uint32_t)(uintptr_t)stack_base, (uint32_t)stack_size, true};
     entity->record = RTS_WORD(THREAD);
     for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
         entity->fields[i] = fields[i];

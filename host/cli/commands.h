@@ -1,0 +1,28 @@
+/* The commands, in one table: parsing and help both come from it. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "host/cli/options.h"
+
+typedef bool command_function(const struct arguments *arguments, GError **error);
+
+struct command {
+    const char *name;
+    command_function *run;
+    /* The one operand that it needs, or NULL. */
+    const char *operand;
+    uint64_t options;
+    const char *purpose;
+    const char *example;
+};
+
+extern const struct command commands[];
+extern const size_t command_count;
+
+command_function command_record, command_summary, command_functions, command_threads, command_load,
+    command_graph, command_runs, command_sql;
+
+void print_overview(void);
+void print_command_help(const struct command *command);
+
+#endif

@@ -1,0 +1,68 @@
+/* Finds the command, runs it, and turns its error into one line and an exit status. */
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "host/cli/commands.h"
+#include "host/report/text.h"
+
+enum {
+    EXIT_ERROR = 2,
+};
+
+static const struct command *find_command(const char *name, GError **error)
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    return FAIL_NULL(error, "there is no command %s; rtscope --help lists them", name);
+}
+
+static bool run_command(int count, char **words, GError **error)
+{
+    const struct command *command = find_command(words[0], error);
+    struct arguments arguments;
+    if (!command || !parse_arguments(count, words, command->options | WITH(HELP), &arguments, error))
+        return false;
+    if (arguments.options[OPTION_HELP]) {
+        print_command_help(command);
+        return true;
+    }
+    size_t wanted = command->operand != NULL;
+    if (arguments.operand_count < wanted)
+        return FAIL(error, "%s needs %s, as in: rtscope %s %s", command->name, command->operand,
+                    command->name, command->example);
+    if (arguments.operand_count > wanted)
+        return FAIL(error, "%s does not expect %s; see rtscope %s --help", command->name,
+                    arguments.operands[wanted], command->name);
+    return command->run(&arguments, error);
+}
+
+static bool run(int count, char **words, GError **error)
+{
+    if (count == 0)
+        return FAIL(error, "no command was given; rtscope --help lists them");
+    if (!g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, words[0]))
+        return run_command(count, words, error);
+    if (count > 1)
+        return run_command(2, (char *[]){words[1], "--help", NULL}, error);
+    print_overview();
+    return true;
+}
+
+int main(int count, char **words)
+{
+    /* Only the character set: numbers keep their point. */
+    setlocale(LC_CTYPE, "");
+    /* A limit on file size then shows as an error of the write. */
+    signal(SIGXFSZ, SIG_IGN);
+    g_autoptr(GError) error = NULL;
+    if (run(count - 1, words + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
+        (void)FAIL(&error, "cannot write the output: %s; send it somewhere with room", g_strerror(errno));
+    if (!error)
+        return EXIT_SUCCESS;
+    g_autofree char *message = printable(error->message);
+    fprintf(stderr, "rtscope: %s\n", message);
+    return EXIT_ERROR;
+}

@@ -1,0 +1,106 @@
+#include "host/cli/options.h"
+
+#include <getopt.h>
+
+#define MAX_TIME_NS 2e18L
+
+enum {
+    /* Above any short option. */
+    FIRST_OPTION_CODE = 256,
+};
+
+#define OPTION_DESCRIPTION(NAME, name, value, help) {name, value, help},
+const struct option_description option_descriptions[OPTION_COUNT] = {OPTIONS(OPTION_DESCRIPTION)};
+
+bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments *arguments,
+                     GError **error)
+{
+    struct option known[OPTION_COUNT + 1] = {0};
+    for (int i = 0, next = 0; i < OPTION_COUNT; i++)
+        if (allowed >> i & 1)
+            known[next++] = (struct option){option_descriptions[i].name,
+                                            option_descriptions[i].value != NULL, NULL,
+                                            FIRST_OPTION_CODE + i};
+    *arguments = (struct arguments){0};
+    optind = 0;
+    for (int code; (code = getopt_long(count, words, ":h", known, NULL)) != -1;) {
+        if (code == ':')
+            return FAIL(error, "%s needs a value; see rtscope %s --help", words[optind - 1], words[0]);
+        if (code == '?' && optopt > 0 && optopt < FIRST_OPTION_CODE)
+            return FAIL(error, "%s has no option -%c; see rtscope %s --help", words[0], optopt, words[0]);
+        if (code == '?')
+            return FAIL(error, "%s has no option %s; see rtscope %s --help", words[0],
+                        words[optind - 1], words[0]);
+        int option = code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE;
+        if (arguments->options[option])
+            return FAIL(error, "--%s is given twice; give it once", option_descriptions[option].name);
+        arguments->options[option] = optarg ? optarg : "";
+    }
+    arguments->operands = words + optind;
+    arguments->operand_count = (size_t)(count - optind);
+    return true;
+}
+
+bool parse_time(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        long double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3L}, {"µs", 1e3L}, {"μs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
+    size_t digits = strspn(text, "0123456789.");
+    g_autofree char *number = g_strndup(text, digits);
+    g_autofree char *unit = g_strstrip(g_strdup(text + digits));
+    char *end;
+    long double value = strtold(number, &end);
+    if (end == number || *end)
+        return false;
+    *ns = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strcasecmp(unit, units[i].name) == 0 && value * units[i].ns <= MAX_TIME_NS) {
+            *ns = (int64_t)(value * units[i].ns + 0.5L);
+            return true;
+        }
+    }
+    return value == 0 && !*unit;
+}
+
+bool option_time(const struct arguments *arguments, enum option_number option, int64_t least_ns,
+                 int64_t *value, GError **error)
+{
+    const char *text = arguments->options[option];
+    return !text || (parse_time(text, value) && *value >= least_ns) ||
+           FAIL(error, "--%s %s is not a time%s; write a number and its unit (ns, us, ms or s), as "
+                       "in 2.5ms", option_descriptions[option].name, text, least_ns ? " above 0" : "");
+}
+
+bool option_integer(const struct arguments *arguments, enum option_number option, int64_t least,
+                    int64_t most, int64_t *value, GError **error)
+{
+    const char *text = arguments->options[option];
+    return !text || g_ascii_string_to_signed(text, 10, least, most, value, NULL) ||
+           FAIL(error, "--%s %s is out of range; give a whole number from %" G_GINT64_FORMAT
+                       " to %" G_GINT64_FORMAT, option_descriptions[option].name, text, least, most);
+}
+
+bool option_choice(const struct arguments *arguments, enum option_number option,
+                   const char *const *choices, unsigned count, unsigned *value, GError **error)
+{
+    const char *text = arguments->options[option];
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (unsigned i = 0; text && i < count; i++) {
+        if (!choices[i])
+            continue;
+        if (g_ascii_strcasecmp(text, choices[i]) == 0) {
+            *value = i;
+            return true;
+        }
+        g_string_append_printf(all, "%s%s", all->len ? ", " : "", choices[i]);
+    }
+    return !text || FAIL(error, "--%s %s is not known; choose one of %s",
+                         option_descriptions[option].name, text, all->str);
+}
+
+const char *database_path(const struct arguments *arguments)
+{
+    return arguments->options[OPTION_DB] ? arguments->options[OPTION_DB] : "rtscope.db";
+}

@@ -1,0 +1,72 @@
+/* Every option of every command, in one table. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdint.h>
+
+#include "host/error.h"
+
+/* O(NAME, "name", "VALUE" or NULL, help) */
+/* clang-format off */
+#define OPTIONS(O) \
+    O(QEMU, "qemu", NULL, "start QEMU for the board that the image names") \
+    O(CLOCK, "clock", "HZ", "the rate of QEMU's clock (default: 1 GHz, the finest)") \
+    O(CONNECT, "connect", "ADDRESS", "read a socket: HOST:PORT or unix:PATH") \
+    O(INPUT, "input", "FILE", "read a link's raw bytes; - is standard input") \
+    O(SAVE_RAW, "save-raw", "FILE", "also write the link's raw bytes") \
+    O(DURATION, "duration", "TIME", "stop after this much target time, such as 5s") \
+    O(RUN, "run", "NAME", "the run (default: the latest, or a new one named after the ELF)") \
+    O(THREAD, "thread", "THREAD", "only threads or interrupts of this name, or this thread id") \
+    O(CORE, "core", "N", "only this core") \
+    O(FUNCTION, "function", "GLOB", "only functions with such a name, or in file:GLOB") \
+    O(FROM, "from", "TIME", "the window's start, from the start of the run") \
+    O(TO, "to", "TIME", "the window's end") \
+    O(INTERVAL, "interval", "TIME", "a row for each core and interval") \
+    O(BY, "by", "thread|core", "a row for each thread or core") \
+    O(DEPTH, "depth", "N", "cut the tree below this many calls") \
+    O(SORT, "sort", "COLUMN", "largest number first") \
+    O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
+    O(FORMAT, "format", "FORMAT", "table (default), json or csv") \
+    O(DB, "db", "FILE", "the database (default: rtscope.db)") \
+    O(HELP, "help", NULL, "show this help")
+/* clang-format on */
+
+#define OPTION_NUMBER(NAME, name, value, help) OPTION_##NAME,
+enum option_number {
+    OPTIONS(OPTION_NUMBER) OPTION_COUNT
+};
+
+#define WITH(NAME) (UINT64_C(1) << OPTION_##NAME)
+
+struct option_description {
+    const char *name, *value, *help;
+};
+
+extern const struct option_description option_descriptions[OPTION_COUNT];
+
+struct arguments {
+    /* As typed; "" for an option without a value, and NULL for one that was not given. */
+    const char *options[OPTION_COUNT];
+    char **operands;
+    size_t operand_count;
+};
+
+/* `words` start with the command's name. */
+bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments *arguments,
+                     GError **error);
+
+/* Each leaves `*value` as it is if the option was not given. */
+bool option_time(const struct arguments *arguments, enum option_number option, int64_t least_ns,
+                 int64_t *value, GError **error);
+bool option_integer(const struct arguments *arguments, enum option_number option, int64_t least,
+                    int64_t most, int64_t *value, GError **error);
+/* Gives the index of the choice. Those that are NULL cannot be chosen. */
+bool option_choice(const struct arguments *arguments, enum option_number option,
+                   const char *const *choices, unsigned count, unsigned *value, GError **error);
+
+const char *database_path(const struct arguments *arguments);
+
+/* A decimal number and ns, us, ms or s, in either case, with or without a space; or 0. */
+bool parse_time(const char *text, int64_t *ns);
+
+#endif

@@ -1,0 +1,127 @@
+/* The commands that read the store. They differ only in the report that they call. */
+#include "host/cli/commands.h"
+#include "host/report/report.h"
+#include "host/report/text.h"
+#include "host/store/replay.h"
+
+enum {
+    MAX_INTERVALS = 1000000,
+};
+
+static bool read_options(const struct arguments *arguments, struct report *report, GError **error)
+{
+    static const char *const groupings[] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
+    unsigned format = FORMAT_TABLE;
+    unsigned by = BY_NOTHING;
+    int64_t core = -1;
+    *report = (struct report){.out = stdout, .limit = DEFAULT_LIMIT, .to_ns = INT64_MAX};
+    if (!option_choice(arguments, OPTION_FORMAT, format_names, FORMATS, &format, error) ||
+        !option_choice(arguments, OPTION_BY, groupings, G_N_ELEMENTS(groupings), &by, error) ||
+        !option_integer(arguments, OPTION_CORE, 0, MAX_STREAMS - 1, &core, error) ||
+        !option_integer(arguments, OPTION_LIMIT, 0, INT32_MAX, &report->limit, error) ||
+        !option_integer(arguments, OPTION_DEPTH, 1, MAX_CALL_DEPTH, &report->depth, error) ||
+        !option_time(arguments, OPTION_FROM, 0, &report->from_ns, error) ||
+        !option_time(arguments, OPTION_TO, 1, &report->to_ns, error))
+        return false;
+    report->format = format;
+    report->filter = (struct filter){
+        .thread = arguments->options[OPTION_THREAD],
+        .core = (int)core,
+        .function = arguments->options[OPTION_FUNCTION],
+        .by = by,
+        .sort = arguments->options[OPTION_SORT],
+        .has_intervals = arguments->options[OPTION_INTERVAL],
+    };
+    if (report->depth > 0 && !graph_is_tree(report))
+        return FAIL(error, "--depth cuts the tree, and this is a list of edges; leave it out");
+    return report->from_ns < report->to_ns ||
+           FAIL(error, "--from %s is not before --to %s; swap them", arguments->options[OPTION_FROM],
+                arguments->options[OPTION_TO]);
+}
+
+/* The stored sums answer for the whole run; anything else plays its events again. */
+static bool select_window(const struct arguments *arguments, struct report *report, bool needs_paths,
+                          GError **error)
+{
+    const struct run *run = report->run;
+    report->to_ns = MIN(report->to_ns, run->elapsed_ns);
+    report->has_window = report->from_ns > 0 || report->to_ns < run->elapsed_ns;
+    if (report->has_window && report->from_ns >= run->elapsed_ns) {
+        g_autoptr(GString) length = g_string_new(NULL);
+        append_duration(length, run->elapsed_ns);
+        return FAIL(error, "--from %s is past the end of run %s, which lasts %s; choose an earlier time",
+                    arguments->options[OPTION_FROM], run->name, length->str);
+    }
+    struct window window = {report->from_ns, report->to_ns, 0, needs_paths ? report->filter.core : -1};
+    if (!option_time(arguments, OPTION_INTERVAL, 1, &window.interval_ns, error))
+        return false;
+    if (window.interval_ns > 0 && (window.to_ns - window.from_ns - 1) / window.interval_ns >= MAX_INTERVALS)
+        return FAIL(error, "--interval %s gives more than a million intervals, the limit; choose a "
+                           "longer one, or a window with --from and --to",
+                    arguments->options[OPTION_INTERVAL]);
+    if (report->has_window || window.interval_ns > 0 || window.paths_core >= 0)
+        store_select_window(report->store, run, &window);
+    return store_check(report->store, error);
+}
+
+static bool report_on_run(const struct arguments *arguments, report_function *print, GError **error)
+{
+    struct report report;
+    if (!read_options(arguments, &report, error))
+        return false;
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, error);
+    g_auto(Run) run = {0};
+    report.store = store;
+    report.run = &run;
+    return store && store_find_run(store, arguments->options[OPTION_RUN], &run, error) &&
+           store_check_filter(store, &run, &report.filter, error) &&
+           select_window(arguments, &report, print == report_graph && graph_is_tree(&report), error) &&
+           print(&report, error);
+}
+
+static bool report_on_store(const struct arguments *arguments, const char *sql, GError **error)
+{
+    struct report report;
+    if (!read_options(arguments, &report, error))
+        return false;
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, error);
+    const struct run no_run = {0};
+    report.store = store;
+    report.run = &no_run;
+    return store && (sql ? report_sql(&report, sql, error) : report_runs(&report, error));
+}
+
+bool command_summary(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_summary, error);
+}
+
+bool command_functions(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_functions, error);
+}
+
+bool command_threads(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_threads, error);
+}
+
+bool command_load(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_load, error);
+}
+
+bool command_graph(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_graph, error);
+}
+
+bool command_runs(const struct arguments *arguments, GError **error)
+{
+    return report_on_store(arguments, NULL, error);
+}
+
+bool command_sql(const struct arguments *arguments, GError **error)
+{
+    return report_on_store(arguments, arguments->operands[0], error);
+}

@@ -1,0 +1,92 @@
+/* Turns one stream's frames into its events, with the gaps and the emulator's turns in place. */
+#ifndef DECODE_STREAM_H
+#define DECODE_STREAM_H
+
+#include "host/decode/archive.h"
+#include "host/decode/frame.h"
+
+/* Where frames come from. A stream's frames are read in the order that they arrived. */
+struct frame_source {
+    /* Copies the body at *offset, which starts at 0, and moves on. Returns its size, or 0 if there
+     * is none yet. */
+    size_t (*read)(void *self, unsigned stream, uint64_t *offset, uint8_t *body);
+    void *self;
+};
+
+enum {
+    /* A gap, its end and the record; or away, back and the record. */
+    STREAM_QUEUE_EVENTS = 3,
+};
+
+struct stream {
+    const uint8_t *next, *end;
+    uint64_t ticks;
+    /* The numbers of the next record, and of the next that cannot take the quick way. */
+    uint64_t sequence, next_special;
+    struct timebase timebase;
+    /* Events that are decoded and not yet taken, the next one last. */
+    unsigned queued;
+    struct event queue[STREAM_QUEUE_EVENTS];
+
+    unsigned number;
+    uint64_t offset;
+    /* The time in the header of the frame that is being read. */
+    uint64_t frame_ticks;
+    bool has_started, has_stopped, has_ended;
+    GArray *turns;
+    guint next_turn;
+    uint8_t recent[RTS_RECENT_FUNCTIONS];
+    uint8_t body[RTS_MAX_BODY_BYTES + FRAME_PADDING];
+};
+
+void stream_init(struct stream *stream, unsigned number, struct timebase timebase);
+void stream_clear(struct stream *stream);
+
+/* Fills the empty queue. False if that needs a frame that has not come; with `is_final` it never
+ * will, and the stream ends. */
+bool stream_refill(struct stream *stream, const struct frame_source *source, bool is_final);
+
+/* The time up to which the stream's events are known. */
+int64_t stream_known_until(const struct stream *stream);
+
+void stream_archive(struct stream *stream, struct archive *archive);
+
+/* Reads the next record if it is an entry or a return. Caller: there is one in the frame. */
+static inline bool stream_read_call(struct stream *stream, struct event *event)
+{
+    const uint8_t *in = stream->next;
+    unsigned tag = *in & 3;
+    if (tag == RTS_TAG_TYPED)
+        return false;
+    /* A head of one or two bytes without a branch: which it is cannot be predicted. */
+    uint64_t is_long = in[0] >> 7;
+    uint64_t head = (in[0] & 0x7fU) | ((uint64_t)in[1] << 7 & -is_long);
+    if (G_UNLIKELY(head >> 14))
+        head = varint_read(&in);
+    else
+        in += 1 + is_long;
+
+    event->type = EVENT_RETURN;
+    if (tag != RTS_TAG_RETURN) {
+        uint8_t low = *in++;
+        bool is_sent = tag == RTS_TAG_ENTER;
+        uint64_t high = is_sent ? *in : stream->recent[low];
+        if (G_UNLIKELY(high > 0x7f)) {
+            high = varint_read(&in);
+        } else {
+            stream->recent[low] = (uint8_t)high;
+            in += is_sent;
+        }
+        event->type = EVENT_ENTER;
+        event->function = (uint32_t)(high << 8 | low) & INT32_MAX;
+    }
+    if (G_UNLIKELY(in > stream->end || head >> 34))
+        return false;
+    stream->next = in;
+    stream->ticks += head >> 2;
+    stream->sequence++;
+    event->time_ns = timebase_ns(&stream->timebase, stream->ticks);
+    return true;
+}
+
+#endif

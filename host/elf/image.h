@@ -1,0 +1,49 @@
+/* A firmware's ELF file: what it was built for, and the function at an address. */
+#ifndef ELF_IMAGE_H
+#define ELF_IMAGE_H
+
+#include <gelf.h>
+#include <stdint.h>
+
+#include "host/error.h"
+
+struct function_symbol {
+    /* Without the Thumb bit. */
+    uint64_t address, size;
+    const char *symbol;
+    bool is_thumb;
+    /* Among aliases, the lowest is the best known name. */
+    unsigned rank;
+};
+
+struct image {
+    char *path;
+    int file;
+    Elf *elf;
+    /* In hexadecimal; NULL if the image has none. */
+    char *build_id;
+    /* Of struct function_symbol, by address, one for each. */
+    GArray *functions;
+    /* Of struct function_symbol, with the aliases. */
+    GArray *function_symbols;
+    struct sources *sources;
+};
+
+/* Refuses all but a whole, linked 32-bit ARM file with symbols. */
+struct image *image_open(const char *path, GError **error);
+void image_close(struct image *image);
+typedef struct image Image;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
+
+/* A section's bytes, or NULL. */
+const void *image_section(const struct image *image, const char *name, size_t *size);
+
+const struct function_symbol *image_function_at(const struct image *image, uint64_t address);
+const struct function_symbol *image_function_named(const struct image *image, const char *symbol);
+
+/* Demangled, and without a clone's suffix. */
+char *readable_name(const char *symbol);
+
+char *hex_of(const void *bytes, size_t size);
+
+#endif

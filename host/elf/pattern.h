@@ -1,0 +1,11 @@
+/* The patterns with which users choose functions. */
+#ifndef ELF_PATTERN_H
+#define ELF_PATTERN_H
+
+#include <stdbool.h>
+
+/* A shell pattern over the function's name, with or without C++ parameters; or, after "file:", over
+ * its source file or any tail of that path. `file` may be NULL. */
+bool function_matches(const char *pattern, const char *name, const char *file);
+
+#endif

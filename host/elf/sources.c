@@ -1,0 +1,90 @@
+#include "host/elf/sources.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+struct sources {
+    Dwarf *dwarf;
+    /* From a function's address to its struct source_place. A unit is read when first needed. */
+    GHashTable *places;
+    GHashTable *read_units;
+    GStringChunk *paths;
+};
+
+static struct sources *sources_new(Elf *elf)
+{
+    struct sources *sources = g_new(struct sources, 1);
+    *sources = (struct sources){
+        dwarf_begin_elf(elf, DWARF_C_READ, NULL),
+        g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        g_hash_table_new(NULL, NULL),
+        g_string_chunk_new(4096),
+    };
+    return sources;
+}
+
+void sources_free(struct sources *sources)
+{
+    if (!sources)
+        return;
+    dwarf_end(sources->dwarf);
+    g_hash_table_unref(sources->places);
+    g_hash_table_unref(sources->read_units);
+    g_string_chunk_free(sources->paths);
+    g_free(sources);
+}
+
+static const char *keep_path(struct sources *sources, Dwarf_Die *within, const char *file)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    const char *folder =
+        dwarf_formstring(dwarf_attr(dwarf_diecu(within, &unit, NULL, NULL), DW_AT_comp_dir, &attribute));
+    g_autofree char *path =
+        g_canonicalize_filename(file, folder && g_path_is_absolute(folder) ? folder : "/");
+    g_autofree char *valid = g_utf8_make_valid(path, -1);
+    return g_string_chunk_insert_const(sources->paths, valid);
+}
+
+/* The declaration, since the line table may start a function with code inlined from elsewhere. */
+static int note_function(Dwarf_Die *function, void *argument)
+{
+    struct sources *sources = argument;
+    const char *file = dwarf_decl_file(function);
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t next = 0; file && (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
+        struct source_place place = {keep_path(sources, function, file), 0};
+        dwarf_decl_line(function, &place.line);
+        g_hash_table_insert(sources->places, GSIZE_TO_POINTER(start & ~(Dwarf_Addr)1),
+                            g_memdup2(&place, sizeof place));
+    }
+    return DWARF_CB_OK;
+}
+
+struct source_place image_source_of(struct image *image, uint64_t address)
+{
+    if (!image->sources)
+        image->sources = sources_new(image->elf);
+    struct sources *sources = image->sources;
+    struct source_place place = {0};
+    Dwarf_Die unit;
+    if (!sources->dwarf || !dwarf_addrdie(sources->dwarf, address, &unit))
+        return place;
+    if (g_hash_table_add(sources->read_units, unit.addr))
+        dwarf_getfuncs(&unit, note_function, sources, 0);
+    const struct source_place *declared =
+        g_hash_table_lookup(sources->places, GSIZE_TO_POINTER(address));
+    if (declared)
+        return *declared;
+
+    /* Assembly has lines and no declarations. */
+    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+    const char *file = dwarf_linesrc(line, NULL, NULL);
+    if (file) {
+        place.file = keep_path(sources, &unit, file);
+        dwarf_lineno(line, &place.line);
+    }
+    return place;
+}

@@ -1,0 +1,18 @@
+/* Where an image's functions are written, from its debug information. */
+#ifndef ELF_SOURCES_H
+#define ELF_SOURCES_H
+
+#include "host/elf/image.h"
+
+struct source_place {
+    /* NULL without debug information. It lasts as long as the image. */
+    const char *file;
+    int line;
+};
+
+/* `address` is where the function starts. */
+struct source_place image_source_of(struct image *image, uint64_t address);
+
+void sources_free(struct sources *sources);
+
+#endif

@@ -1,0 +1,219 @@
+#include "host/emulate/qemu.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PROGRAM "qemu-system-arm"
+#define FINEST_CLOCK_HZ UINT64_C(1000000000)
+
+/* The descriptors that QEMU gets. */
+enum {
+    FIRST_OUTPUT_DESCRIPTOR = 3,
+    PLUGIN_DESCRIPTOR = FIRST_OUTPUT_DESCRIPTOR + QEMU_MESSAGES,
+    IMAGE_DESCRIPTOR,
+    PASSED_DESCRIPTORS = IMAGE_DESCRIPTOR + 1 - FIRST_OUTPUT_DESCRIPTOR,
+};
+
+static const struct board {
+    const char *name, *machine, *cpu;
+} boards[] = {
+    {"virt", "virt", "cortex-a15"},
+};
+
+struct build {
+    const struct board *board;
+    unsigned cores;
+    bool uses_virtio;
+};
+
+extern const char turns_plugin_start[], turns_plugin_end[];
+
+static bool read_build(const struct image *image, struct build *build, GError **error)
+{
+    size_t size;
+    const char *bytes = image_section(image, ".rts_board", &size);
+    g_autofree char *note = g_strndup(bytes ? bytes : "", size);
+    g_auto(GStrv) words = g_strsplit(note, " ", -1);
+    guint64 cores;
+    if (g_strv_length(words) < 3 || !g_ascii_string_to_unsigned(words[1], 10, 1, 64, &cores, NULL))
+        return FAIL(error, "%s does not name its board; build it with make firmware, or start QEMU "
+                           "yourself and use --connect", image->path);
+    *build = (struct build){NULL, (unsigned)cores, strcmp(words[2], "virtio") == 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(boards); i++)
+        if (strcmp(words[0], boards[i].name) == 0)
+            build->board = &boards[i];
+    return build->board ||
+           FAIL(error, "%s is for the board %s, which this rtscope cannot start; use --connect",
+                image->path, words[0]);
+}
+
+G_GNUC_PRINTF(3, 4)
+static void add_option(GPtrArray *command, const char *option, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(command, g_strdup(option));
+    g_ptr_array_add(command, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void add_plugin(GPtrArray *command, const struct image *image)
+{
+    const struct function_symbol *flush = image_function_named(image, "rts_queue_frame");
+    size_t size;
+    const uint8_t *sites = image_section(image, ".rts_stamps", &size);
+    g_autoptr(GString) stamps = g_string_new(NULL);
+    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t)) {
+        uint32_t site;
+        memcpy(&site, sites + offset, sizeof site);
+        g_string_append_printf(stamps, ",stamp=%" PRIu32, GUINT32_FROM_LE(site) & ~1U);
+    }
+    /* Without them nothing can be corrected, and the run says that its clock is shared. */
+    if (flush && size > 0)
+        add_option(command, "-plugin", "/proc/self/fd/%d,out=%d,flush=%" PRIu64 "%s",
+                   PLUGIN_DESCRIPTOR, FIRST_OUTPUT_DESCRIPTOR + QEMU_TURNS, flush->address,
+                   stamps->str);
+}
+
+static GPtrArray *command_for(const struct image *image, const struct build *build,
+                              uint64_t clock_hz)
+{
+    GPtrArray *command = g_ptr_array_new_null_terminated(0, g_free, true);
+    g_ptr_array_add(command, g_strdup(PROGRAM));
+    g_ptr_array_add(command, g_strdup("-nodefaults"));
+    g_ptr_array_add(command, g_strdup("-no-user-config"));
+    add_option(command, "-machine", "%s", build->board->machine);
+    add_option(command, "-cpu", "%s,cntfrq=%" PRIu64, build->board->cpu, clock_hz);
+    add_option(command, "-smp", "%u", build->cores);
+    add_option(command, "-display", "none");
+    add_option(command, "-icount", "shift=0,sleep=off");
+    add_option(command, "-kernel", "/proc/self/fd/%d", IMAGE_DESCRIPTOR);
+    add_option(command, "-chardev", "file,id=trace,path=/proc/self/fd/%d",
+               FIRST_OUTPUT_DESCRIPTOR + QEMU_TRACE);
+    if (build->uses_virtio) {
+        add_option(command, "-device", "virtio-serial-device");
+        add_option(command, "-device", "virtserialport,chardev=trace,nr=1");
+        add_option(command, "-serial", "file:/proc/self/fd/%d",
+                   FIRST_OUTPUT_DESCRIPTOR + QEMU_CONSOLE);
+    } else {
+        add_option(command, "-serial", "chardev:trace");
+    }
+    if (build->cores > 1)
+        add_plugin(command, image);
+    return command;
+}
+
+static bool make_outputs(struct qemu *qemu, GError **error)
+{
+    for (unsigned i = 0; i < QEMU_OUTPUTS; i++) {
+        g_autofree char *path = NULL;
+        qemu->outputs[i] = g_file_open_tmp("rtscope-XXXXXX", &path, NULL);
+        if (qemu->outputs[i] < 0)
+            return FAIL(error, "cannot make a file for QEMU in %s: %s; set TMPDIR to a folder with "
+                               "room", g_get_tmp_dir(), g_strerror(errno));
+        unlink(path);
+    }
+    return true;
+}
+
+static void end_with_parent(void *unused)
+{
+    (void)unused;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static bool spawn(struct qemu *qemu, const struct image *image, GPtrArray *command, GError **error)
+{
+    int plugin = memfd_create("rtscope-plugin", MFD_CLOEXEC);
+    ssize_t plugin_bytes = (ssize_t)((uintptr_t)turns_plugin_end - (uintptr_t)turns_plugin_start);
+    bool has_plugin = write(plugin, turns_plugin_start, (size_t)plugin_bytes) == plugin_bytes;
+    int cause = errno;
+    const int sources[PASSED_DESCRIPTORS] = {qemu->outputs[QEMU_TRACE], qemu->outputs[QEMU_TURNS],
+                                             qemu->outputs[QEMU_CONSOLE], plugin, image->file};
+    int targets[PASSED_DESCRIPTORS];
+    for (int i = 0; i < PASSED_DESCRIPTORS; i++)
+        targets[i] = FIRST_OUTPUT_DESCRIPTOR + i;
+
+    g_autoptr(GError) failure = NULL;
+    int messages = qemu->outputs[QEMU_MESSAGES];
+    bool has_started =
+        has_plugin && g_spawn_async_with_pipes_and_fds(
+                          NULL, (const char *const *)command->pdata, NULL,
+                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL, -1,
+                          messages, messages, sources, targets, PASSED_DESCRIPTORS, &qemu->process,
+                          NULL, NULL, NULL, &failure);
+    close(plugin);
+    if (!has_plugin)
+        return FAIL(error, "cannot unpack the QEMU plugin: %s; free some memory or raise the limit "
+                           "on file size", g_strerror(cause));
+    if (g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        return FAIL(error, PROGRAM " is not on the PATH; install it (on Debian: apt install " PROGRAM
+                           ")");
+    return has_started || FAIL(error, "cannot start " PROGRAM ": %s; check its installation",
+                               failure->message);
+}
+
+struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **error)
+{
+    clock_hz = clock_hz ? clock_hz : FINEST_CLOCK_HZ;
+    /* QEMU rounds a tick to whole nanoseconds, and still reports the rate that was asked for. */
+    if (FINEST_CLOCK_HZ % clock_hz != 0 || clock_hz < 1000000)
+        return FAIL_NULL(error, "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
+                                "whose tick is a whole number of nanoseconds, such as 62500000",
+                         clock_hz);
+    struct build build;
+    if (!read_build(image, &build, error))
+        return NULL;
+    g_autoptr(GPtrArray) command = command_for(image, &build, clock_hz);
+    struct qemu *qemu = g_new(struct qemu, 1);
+    *qemu = (struct qemu){.has_exited = true, .outputs = {-1, -1, -1, -1}};
+    if (!make_outputs(qemu, error) || !spawn(qemu, image, command, error)) {
+        qemu_free(qemu);
+        return NULL;
+    }
+    qemu->has_exited = false;
+    return qemu;
+}
+
+bool qemu_has_exited(struct qemu *qemu)
+{
+    if (!qemu->has_exited)
+        qemu->has_exited = waitpid(qemu->process, &qemu->wait_status, WNOHANG) != 0;
+    return qemu->has_exited;
+}
+
+void qemu_stop(struct qemu *qemu)
+{
+    if (qemu->has_exited)
+        return;
+    kill(qemu->process, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(qemu->process, NULL, 0));
+    qemu->has_exited = true;
+}
+
+void qemu_free(struct qemu *qemu)
+{
+    qemu_stop(qemu);
+    for (unsigned i = 0; i < QEMU_OUTPUTS; i++)
+        if (qemu->outputs[i] >= 0)
+            close(qemu->outputs[i]);
+    g_free(qemu);
+}
+
+bool qemu_check_exit(const struct qemu *qemu, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (g_spawn_check_wait_status(qemu->wait_status, &failure))
+        return true;
+    char words[512] = "";
+    if (pread(qemu->outputs[QEMU_MESSAGES], words, sizeof words - 1, 0) <= 0)
+        g_strlcpy(words, failure->message, sizeof words);
+    return FAIL(error, PROGRAM " failed (%s); rtscope needs QEMU 7.2 with plugins, as in Debian 12",
+                g_strdelimit(g_strstrip(words), "\n", ' '));
+}

@@ -1,0 +1,180 @@
+/* A QEMU plugin that reports the turns which cores take on the one virtual clock
+ * (docs/time-under-qemu.md). Under -icount all cores run on one host thread.
+ *
+ * Arguments: out=DESCRIPTOR, flush=ADDRESS, and stamp=ADDRESS for each of the agent's clock reads. */
+#include <libdeflate.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/emulate/plugin_api.h"
+#include "protocol/wire.h"
+
+enum {
+    MAX_CORES = 64,
+    MAX_STAMP_SITES = 256,
+};
+
+struct core {
+    /* Values of `executed`. */
+    uint64_t left_at, back_at, slept_at;
+    /* Since its last stamp. */
+    uint64_t away;
+    uint32_t stamps;
+    uint32_t frames;
+    /* The end of the frame that is being filled, or NULL. */
+    uint8_t *out;
+    uint8_t frame[RTS_MAX_BODY_BYTES];
+};
+
+int qemu_plugin_version = PLUGIN_API_VERSION;
+
+/* Instructions of all cores, each a nanosecond. */
+static uint64_t executed;
+static unsigned running;
+static struct core cores[MAX_CORES];
+
+static int output = -1;
+static uint64_t flush_site;
+static uint64_t stamp_sites[MAX_STAMP_SITES];
+static size_t stamp_site_count;
+
+static uint32_t crc32(const uint8_t *bytes, size_t size)
+{
+    return libdeflate_crc32(0, bytes, size);
+}
+
+static void start_frame(struct core *core)
+{
+    struct rts_position position = {.sequence = core->frames++};
+    core->out = rts_put_header(core->frame, RTS_FRAME_TURNS, (uint32_t)(core - cores), &position);
+}
+
+/* If the write fails, the next frame's number shows it. */
+static void send_frame(struct core *core)
+{
+    size_t size = rts_seal_frame(core->frame, core->out, crc32);
+    core->out = NULL;
+    if (write(output, core->frame, size) < 0)
+        return;
+}
+
+static void report_turn(struct core *core, uint64_t ran)
+{
+    if (!core->out)
+        start_frame(core);
+    const uint32_t fields[RTS_TURN_FIELDS] = {core->stamps, (uint32_t)core->away,
+                                              ran > UINT32_MAX ? UINT32_MAX : (uint32_t)ran,
+                                              (uint32_t)(core->away >> 32)};
+    core->out = rts_put_typed(rts_put_head(core->out, RTS_TAG_TYPED, 0), RTS_TURN, fields,
+                              RTS_TURN_FIELDS, NULL, 0);
+    if (core->out + RTS_MAX_RECORD_BYTES > core->frame + sizeof core->frame)
+        send_frame(core);
+}
+
+static void on_block(unsigned number, void *unused)
+{
+    (void)unused;
+    if (number == running)
+        return;
+    struct core *previous = &cores[running % MAX_CORES];
+    struct core *core = &cores[number % MAX_CORES];
+    previous->left_at = executed;
+    running = number;
+    /* A core that left to sleep, or that has never run, had no work. */
+    if (core->left_at != core->slept_at) {
+        core->away += executed - core->left_at;
+        core->back_at = executed;
+    }
+}
+
+/* Each runs before its instruction is counted. */
+static void on_stamp(unsigned number, void *unused)
+{
+    (void)unused;
+    struct core *core = &cores[number % MAX_CORES];
+    /* The clock is read with the instruction itself counted. */
+    if (core->away > 0)
+        report_turn(core, executed + 1 - core->back_at);
+    core->away = 0;
+    core->stamps++;
+}
+
+static void on_sleep(unsigned number, void *unused)
+{
+    (void)unused;
+    cores[number % MAX_CORES].slept_at = executed + 1;
+}
+
+static void on_flush(unsigned number, void *unused)
+{
+    (void)number;
+    (void)unused;
+    for (struct core *core = cores; core < cores + MAX_CORES; core++)
+        if (core->out)
+            send_frame(core);
+}
+
+static bool is_stamp_site(uint64_t address)
+{
+    for (size_t i = 0; i < stamp_site_count; i++)
+        if (stamp_sites[i] == address)
+            return true;
+    return false;
+}
+
+static bool is_wait_for_interrupt(const struct qemu_plugin_insn *instruction)
+{
+    uint32_t bits = 0;
+    size_t size = qemu_plugin_insn_size(instruction);
+    memcpy(&bits, qemu_plugin_insn_data(instruction), size < sizeof bits ? size : sizeof bits);
+    /* A32, and Thumb's two encodings. */
+    return bits == 0xe320f003 || bits == 0xbf30 || bits == 0x8003f3af;
+}
+
+static void on_translate(uint64_t plugin, struct qemu_plugin_tb *block)
+{
+    (void)plugin;
+    const int flags = PLUGIN_CALLBACK_READS_NO_REGISTERS;
+    qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, flags, NULL);
+    for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
+        struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
+        uint64_t address = qemu_plugin_insn_vaddr(instruction);
+        if (is_stamp_site(address))
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_stamp, flags, NULL);
+        else if (address == flush_site)
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_flush, flags, NULL);
+        else if (is_wait_for_interrupt(instruction))
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_sleep, flags, NULL);
+        /* By instruction and not by block, since blocks are left early. */
+        qemu_plugin_register_vcpu_insn_exec_inline(instruction, PLUGIN_INLINE_ADD, &executed, 1);
+    }
+}
+
+static bool read_number(const char *argument, const char *key, uint64_t *value)
+{
+    if (strncmp(argument, key, strlen(key)) != 0)
+        return false;
+    *value = strtoull(argument + strlen(key), NULL, 0);
+    return true;
+}
+
+int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arguments)
+{
+    (void)info;
+    for (int i = 0; i < count; i++) {
+        uint64_t value;
+        if (read_number(arguments[i], "out=", &value))
+            output = (int)value;
+        else if (stamp_site_count < MAX_STAMP_SITES && read_number(arguments[i], "stamp=", &value))
+            stamp_sites[stamp_site_count++] = value;
+        else if (!read_number(arguments[i], "flush=", &flush_site))
+            return 1;
+    }
+    /* An empty frame, so that the host knows that turns are reported even if there are none. */
+    start_frame(&cores[0]);
+    send_frame(&cores[0]);
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translate);
+    return 0;
+}

@@ -1,0 +1,41 @@
+# The host tool, once for use and once under the sanitizers.
+
+CFLAGS ?= -O2 -g
+HOST_PACKAGES := glib-2.0 sqlite3 libzstd libdeflate libdw libelf jansson
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes
+# A damaged capture may make any sum overflow, and must not make that undefined.
+HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -fwrapv -I. $(WARNINGS) \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
+HOST_LIBRARIES = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g
+
+PLUGIN_SOURCE := host/emulate/turns_plugin.c
+HOST_SOURCES := $(filter-out $(PLUGIN_SOURCE),$(wildcard host/*/*.c host/*/*.S))
+HOST_OBJECTS := $(HOST_SOURCES:%=$(BUILD)/host/%.o)
+SANITIZED_OBJECTS := $(HOST_SOURCES:%=$(BUILD)/sanitized/%.o)
+
+# Link-time optimisation joins the decoder and the engine into one loop.
+$(BUILD)/rtscope: $(HOST_OBJECTS)
+	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) $^ $(HOST_LIBRARIES) -o $@
+
+$(BUILD)/sanitized/rtscope: $(SANITIZED_OBJECTS)
+	$(CC) $(SANITIZERS) $^ $(HOST_LIBRARIES) -o $@
+
+$(BUILD)/host/%.o: %
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -flto $(EMBED_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/sanitized/%.o: %
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(SANITIZERS) $(EMBED_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/turns_plugin.so: $(PLUGIN_SOURCE)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) -O2 -shared -fPIC -fvisibility=hidden -MMD -MP $< -ldeflate -o $@
+
+$(BUILD)/%.S.o: EMBED_FLAGS = -Wa,-I$(BUILD)
+in_both_builds = $(BUILD)/host/$1.o $(BUILD)/sanitized/$1.o
+$(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/turns_plugin.so
+$(call in_both_builds,host/store/schema.S): $(wildcard host/store/*.sql)
+
+-include $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(BUILD)/turns_plugin.d

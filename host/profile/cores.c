@@ -1,0 +1,308 @@
+/* Who has each core, and for how long. */
+#include "host/profile/state.h"
+
+static bool is_idle(const struct core *core)
+{
+    return core->thread == &core->idle;
+}
+
+static struct level *innermost(struct core *core)
+{
+    return &core->levels[MIN(core->nesting, MAX_NESTING) - 1];
+}
+
+void core_book(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    int64_t passed_ns = now_ns - core->booked_ns;
+    core->booked_ns = now_ns;
+    profile->results.core_ns[core->number][core->owner] += passed_ns;
+    if (core->owner == OWNER_THREAD && profile->cores_with_threads > 1 && passed_ns > 0)
+        profile->ledger.tally.had_parallel_threads = true;
+    if (core->active) {
+        core->active->cpu_ns += passed_ns;
+        core->active->scope->cpu_ns += passed_ns;
+    }
+}
+
+static enum owner owner_of(struct core *core)
+{
+    if (core->is_in_gap)
+        return OWNER_UNKNOWN;
+    if (core->is_away)
+        return OWNER_AWAY;
+    if (core->nesting > 0)
+        return innermost(core)->owner;
+    if (!core->thread)
+        return OWNER_UNKNOWN;
+    return is_idle(core) ? OWNER_IDLE : OWNER_THREAD;
+}
+
+void core_end_slice(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    const struct profile_observer *observer = &profile->ledger.observer;
+    core->slice.end_ns = now_ns;
+    if (observer->slice_ended && now_ns > core->slice.start_ns)
+        observer->slice_ended(observer->self, &core->slice);
+}
+
+static void start_slice(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    int64_t context = core->active ? core->active->context->id : CONTEXT_IDLE;
+    if (core->slice.owner == core->owner && core->slice.context == context)
+        return;
+    core_end_slice(profile, core, now_ns);
+    core->slice = (struct slice){context, core->number, core->owner, now_ns, now_ns};
+}
+
+void core_reassign(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    profile->cores_with_threads -= core->owner == OWNER_THREAD;
+    core->owner = owner_of(core);
+    profile->cores_with_threads += core->owner == OWNER_THREAD;
+
+    core->active = NULL;
+    if (!core->is_in_gap && !core->is_away && core->owner != OWNER_AGENT)
+        core->active = core->nesting > 0 ? &innermost(core)->stack : core->thread;
+    if (core->active) {
+        ensure_bound(profile, core->active);
+        core->cpu_lag_ns = now_ns - core->active->cpu_ns;
+    }
+    start_slice(profile, core, now_ns);
+}
+
+static void push_level(struct profile *profile, struct core *core, enum owner owner, int64_t context)
+{
+    if (core->nesting++ >= MAX_NESTING)
+        return;
+    struct level *level = innermost(core);
+    level->owner = owner;
+    if (owner == OWNER_AGENT)
+        return;
+    struct call_stack *stack = &level->stack;
+    bool has_unknown_base = owner == OWNER_UNKNOWN;
+    /* It mostly is the same handler as last time, and then its sums are at hand. */
+    if (!stack->scope || stack->context->id != context ||
+        stack->has_unknown_base != has_unknown_base) {
+        stack->context = &contexts_find(profile, context)->info;
+        stack->has_unknown_base = has_unknown_base;
+        call_stack_bind(stack, &profile->ledger);
+    }
+    stack->scope->switches += owner == OWNER_IRQ;
+}
+
+static void pop_level(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    if (core->nesting == 0)
+        return;
+    struct call_stack *stack = &innermost(core)->stack;
+    if (core->nesting-- <= MAX_NESTING && stack->depth > 0) {
+        ensure_bound(profile, stack);
+        call_stack_unwind(stack, &profile->ledger, stack_instant(stack, now_ns), 0, false);
+    }
+}
+
+static void lose_track(struct profile *profile, struct call_stack *stack, int64_t now_ns)
+{
+    ensure_bound(profile, stack);
+    call_stack_lose_track(stack, &profile->ledger, stack_instant(stack, now_ns));
+}
+
+static void take_thread_off(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    struct context *thread = core->thread && !is_idle(core) ? context_of(core->thread) : NULL;
+    core->thread = NULL;
+    if (!thread)
+        return;
+    thread->running_on = NO_CORE;
+    thread->seen_ns = now_ns;
+    if (thread->has_exited)
+        contexts_retire(profile, thread, now_ns);
+}
+
+static bool may_have_run_unseen(const struct profile *profile, const struct context *thread)
+{
+    for (unsigned i = 0; i < profile->core_count; i++) {
+        const struct core *core = &profile->cores[i];
+        if ((core->is_in_gap || core->gap_ended_ns > thread->seen_ns) &&
+            (thread->core_mask == 0 || thread->core_mask >> i & 1))
+            return true;
+    }
+    return false;
+}
+
+/* Under a coarse clock a thread can appear on one core at the instant that it leaves another. */
+static struct context *claim_thread(struct profile *profile, int64_t id, int64_t now_ns)
+{
+    struct context *thread = contexts_find(profile, id);
+    if (thread->running_on == NO_CORE)
+        return thread;
+    struct core *other = &profile->cores[thread->running_on];
+    core_book(profile, other, now_ns);
+    take_thread_off(profile, other, now_ns);
+    core_reassign(profile, other, now_ns);
+    return contexts_find(profile, id);
+}
+
+static void put_thread_on(struct profile *profile, struct core *core, uint32_t id, int64_t now_ns)
+{
+    if (id == RTS_IDLE_THREAD) {
+        core->thread = &core->idle;
+        return;
+    }
+    struct context *thread = claim_thread(profile, id, now_ns);
+    struct call_stack *stack = &thread->stack;
+    /* Its open calls are known only up to when it was last seen. */
+    if (profile->has_had_gap && may_have_run_unseen(profile, thread))
+        lose_track(profile, stack, MAX(thread->seen_ns, call_stack_booked_ns(stack)));
+    bool has_migrated = thread->has_run && stack->core != core->number;
+    if (stack->core != core->number && (stack->scope || stack->depth > 0)) {
+        ensure_bound(profile, stack);
+        call_stack_unbind(stack, stack_instant(stack, now_ns));
+    }
+    stack->core = core->number;
+    ensure_bound(profile, stack);
+    stack->scope->migrations += has_migrated;
+    thread->has_run = true;
+    thread->running_on = (int)core->number;
+    core->thread = stack;
+}
+
+static void switch_thread(struct profile *profile, struct core *core, uint32_t id, int64_t now_ns)
+{
+    /* Some kernels report every run of their scheduler. */
+    if (core->thread && core->thread->context->id == id)
+        return;
+    take_thread_off(profile, core, now_ns);
+    put_thread_on(profile, core, id, now_ns);
+    ensure_bound(profile, core->thread);
+    core->thread->scope->switches++;
+}
+
+static void vacate(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    while (core->nesting > 0)
+        pop_level(profile, core, now_ns);
+    take_thread_off(profile, core, now_ns);
+}
+
+static void begin_gap(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    if (core->thread)
+        lose_track(profile, core->thread, now_ns);
+    lose_track(profile, &core->idle, now_ns);
+    vacate(profile, core, now_ns);
+    core->is_in_gap = profile->has_had_gap = true;
+}
+
+static void end_gap(struct profile *profile, struct core *core, const struct event *event)
+{
+    profile->ledger.tally.lost_events +=
+        (int64_t)(MIN(event->lost.calls, UINT32_MAX) + MIN(event->lost.scheduling, UINT32_MAX));
+    vacate(profile, core, event->time_ns);
+    put_thread_on(profile, core, (uint32_t)event->lost.thread, event->time_ns);
+    for (uint64_t i = 0; i < MIN(event->lost.depth, MAX_NESTING); i++)
+        push_level(profile, core, OWNER_UNKNOWN, CONTEXT_UNKNOWN_IRQ);
+    core->is_in_gap = false;
+    core->gap_ended_ns = event->time_ns;
+}
+
+static void exit_thread(struct profile *profile, uint32_t id, int64_t now_ns)
+{
+    if (id == RTS_IDLE_THREAD)
+        return;
+    struct context *thread = contexts_find(profile, id);
+    thread->has_exited = true;
+    if (thread->running_on == NO_CORE)
+        contexts_retire(profile, thread, now_ns);
+}
+
+static void change_owner(struct profile *profile, struct core *core, const struct event *event)
+{
+    int64_t now_ns = event->time_ns;
+    core_book(profile, core, now_ns);
+    switch (event->type) {
+    case RTS_SWITCH:
+        switch_thread(profile, core, (uint32_t)event->context_switch.thread, now_ns);
+        break;
+    case RTS_IRQ_ENTER:
+        push_level(profile, core, OWNER_IRQ, CONTEXT_OF_IRQ(event->irq_enter.number));
+        break;
+    case RTS_AGENT_BEGIN:
+        push_level(profile, core, OWNER_AGENT, CONTEXT_IDLE);
+        break;
+    case RTS_IRQ_EXIT:
+    case RTS_AGENT_END:
+        pop_level(profile, core, now_ns);
+        break;
+    case EVENT_AWAY:
+    case EVENT_BACK:
+        core->is_away = event->type == EVENT_AWAY;
+        break;
+    case EVENT_GAP:
+        begin_gap(profile, core, now_ns);
+        break;
+    case RTS_LOST:
+        end_gap(profile, core, event);
+        break;
+    default:
+        vacate(profile, core, now_ns);
+        core->thread = &core->idle;
+    }
+    core_reassign(profile, core, now_ns);
+}
+
+__attribute__((noinline)) static void apply_other(struct profile *profile, struct core *core,
+                                                  const struct event *event)
+{
+    switch (event->type) {
+    case EVENT_ENTER:
+    case EVENT_RETURN:
+        /* Nobody is known to have the core. */
+        profile->ledger.tally.lost_events++;
+        break;
+    case RTS_SWITCH:
+    case RTS_IRQ_ENTER:
+    case RTS_IRQ_EXIT:
+    case RTS_AGENT_BEGIN:
+    case RTS_AGENT_END:
+    case EVENT_AWAY:
+    case EVENT_BACK:
+    case EVENT_GAP:
+    case RTS_LOST:
+    case RTS_CORE_STOP:
+        change_owner(profile, core, event);
+        break;
+    case RTS_THREAD:
+    case RTS_PRIORITY:
+    case RTS_IRQ:
+        contexts_describe(profile, event);
+        break;
+    case RTS_THREAD_EXIT:
+        exit_thread(profile, (uint32_t)event->thread_exit.thread, event->time_ns);
+        break;
+    case RTS_JUMP_SET:
+        if (core->active)
+            call_stack_set_jump(core->active, event->jump_set.buffer);
+        break;
+    case RTS_JUMP:
+        if (core->active)
+            call_stack_jump(core->active, &profile->ledger,
+                            (struct instant){event->time_ns - core->cpu_lag_ns, event->time_ns},
+                            event->jump.buffer);
+        break;
+    default:
+        break;
+    }
+}
+
+void profile_apply(struct profile *profile, const struct event *event)
+{
+    struct core *core = &profile->cores[event->stream];
+    struct instant now = {event->time_ns - core->cpu_lag_ns, event->time_ns};
+    if (event->type == EVENT_ENTER && G_LIKELY(core->active))
+        call_stack_enter(core->active, &profile->ledger, now, event->function);
+    else if (G_LIKELY(event->type == EVENT_RETURN && core->active))
+        call_stack_return(core->active, &profile->ledger, now);
+    else
+        apply_other(profile, core, event);
+}

@@ -1,0 +1,49 @@
+/* Durations in buckets of 1/64 of an octave, so that a percentile is within 0.8%. Histograms merge
+ * without further error. */
+#ifndef PROFILE_HISTOGRAM_H
+#define PROFILE_HISTOGRAM_H
+
+#include "host/decode/archive.h"
+
+enum {
+    HISTOGRAM_STEP_BITS = 6,
+    HISTOGRAM_BUCKETS = (64 - HISTOGRAM_STEP_BITS) << HISTOGRAM_STEP_BITS,
+};
+
+/* Holds only the range of buckets that it has needed. All zero is empty. */
+struct histogram {
+    uint64_t *counts;
+    uint32_t first_bucket, bucket_count;
+};
+
+/* Values below 128 have a bucket each. */
+static inline uint32_t histogram_bucket_of(uint64_t value)
+{
+    unsigned shift = 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(value | 1 << HISTOGRAM_STEP_BITS);
+    return (shift << HISTOGRAM_STEP_BITS) + (uint32_t)(value >> shift);
+}
+
+/* Returns the bytes that it grew by. */
+size_t histogram_widen(struct histogram *histogram, uint32_t bucket);
+
+static inline size_t histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
+{
+    size_t growth = 0;
+    if (G_UNLIKELY(bucket - histogram->first_bucket >= histogram->bucket_count))
+        growth = histogram_widen(histogram, bucket);
+    histogram->counts[bucket - histogram->first_bucket] += count;
+    return growth;
+}
+
+void histogram_merge(struct histogram *histogram, const struct histogram *other);
+void histogram_clear(struct histogram *histogram);
+
+/* The middle of the bucket that holds the value of that rank, by the nearest-rank method; -1 if
+ * the histogram is empty. */
+int64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
+
+/* The stored form: for each bucket in use, its distance from the one before and its count. */
+void histogram_save(const struct histogram *histogram, GByteArray *bytes);
+void histogram_merge_saved(struct histogram *histogram, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,106 @@
+#include "host/profile/sums.h"
+
+#include "host/decode/event.h"
+
+enum {
+    FIRST_SLOTS = 64,
+    /* A quarter full, so that a look-up seldom has to step on. */
+    SLOTS_PER_SUM = 4,
+};
+
+static void init_table(struct sum_table *table, uint32_t slots)
+{
+    *table = (struct sum_table){g_new0(struct sum_slot, slots), slots - 1, 0};
+}
+
+static void grow(struct sum_table *table)
+{
+    struct sum_table old = *table;
+    init_table(table, 2 * (old.mask + 1));
+    table->count = old.count;
+    for (uint32_t i = 0; i <= old.mask; i++)
+        if (old.slots[i].sum)
+            *sum_table_find(table, old.slots[i].key) = old.slots[i];
+    g_free(old.slots);
+}
+
+static void *add(struct sums *sums, struct sum_table *table, uint64_t key, size_t size)
+{
+    if (++table->count > table->mask / SLOTS_PER_SUM)
+        grow(table);
+    sums->bytes += size + (size_t)2 * SLOTS_PER_SUM * sizeof(struct sum_slot);
+    struct sum_slot *slot = sum_table_find(table, key);
+    *slot = (struct sum_slot){key, g_malloc0(size)};
+    return slot->sum;
+}
+
+void *sum_table_next(const struct sum_table *table, size_t *index)
+{
+    while (*index <= table->mask) {
+        void *sum = table->slots[(*index)++].sum;
+        if (sum)
+            return sum;
+    }
+    return NULL;
+}
+
+static void clear_table(struct sum_table *table)
+{
+    for (uint32_t i = 0; i <= table->mask; i++)
+        g_free(table->slots[i].sum);
+    g_free(table->slots);
+}
+
+void sums_init(struct sums *sums)
+{
+    init_table(&sums->scopes, FIRST_SLOTS);
+    init_table(&sums->functions, FIRST_SLOTS);
+    init_table(&sums->edges, FIRST_SLOTS);
+    sums->bytes = 0;
+}
+
+void sums_clear(struct sums *sums)
+{
+    size_t index = 0;
+    for (struct function_sum *sum; (sum = sum_table_next(&sums->functions, &index));)
+        histogram_clear(&sum->histogram);
+    clear_table(&sums->scopes);
+    clear_table(&sums->functions);
+    clear_table(&sums->edges);
+}
+
+struct scope *sums_scope(struct sums *sums, int64_t context, unsigned core)
+{
+    uint64_t key = (uint64_t)context * MAX_STREAMS + core;
+    struct scope *scope = sum_table_find(&sums->scopes, key)->sum;
+    if (!scope) {
+        scope = add(sums, &sums->scopes, key, sizeof *scope);
+        *scope = (struct scope){.context = context, .core = core, .key = sums->scopes.count};
+    }
+    return scope;
+}
+
+struct function_sum *sums_function(struct sums *sums, const struct scope *scope, uint32_t function)
+{
+    uint64_t key = (uint64_t)scope->key << 32 | function;
+    struct function_sum *sum = sum_table_find(&sums->functions, key)->sum;
+    if (!sum) {
+        sum = add(sums, &sums->functions, key, sizeof *sum);
+        *sum = (struct function_sum){
+            .scope = scope,
+            .function = function,
+            .key = sums->functions.count,
+            .min_ns = INT64_MAX,
+        };
+    }
+    return sum;
+}
+
+struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function)
+{
+    struct edge_sum *edge =
+        add(sums, &sums->edges, (uint64_t)caller->key << 32 | function, sizeof *edge);
+    edge->caller = caller;
+    edge->callee = sums_function(sums, caller->scope, function);
+    return edge;
+}

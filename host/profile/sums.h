@@ -1,0 +1,94 @@
+/* What the engine has added up since it was last emptied. The store adds it to what it holds, so
+ * memory does not grow with the run. */
+#ifndef PROFILE_SUMS_H
+#define PROFILE_SUMS_H
+
+#include "host/profile/histogram.h"
+
+/* Callers that are no function: none, or one that was entered in a gap. Real numbers are lower. */
+#define FUNCTION_ROOT UINT32_MAX
+#define FUNCTION_UNKNOWN (UINT32_MAX - 1)
+/* In call paths only: all that did not fit. */
+#define FUNCTION_OVERFLOW (UINT32_MAX - 2)
+
+/* A thread, an interrupt or idle, on one core. */
+struct scope {
+    int64_t context;
+    uint32_t core;
+    uint32_t key;
+    int64_t cpu_ns;
+    /* Switches in, or entries of the handler. */
+    int64_t switches;
+    int64_t migrations;
+};
+
+struct function_sum {
+    const struct scope *scope;
+    uint32_t function;
+    uint32_t key;
+    /* Calls that are open now: only the outermost adds to the total. */
+    uint32_t open_calls;
+    int64_t self_ns, total_ns, wall_ns;
+    /* Of the calls that were seen whole. */
+    int64_t min_ns, max_ns;
+    struct histogram histogram;
+    int64_t calls;
+};
+
+struct edge_sum {
+    struct function_sum *caller, *callee;
+    uint32_t open_calls;
+    int64_t calls, total_ns;
+};
+
+struct sum_slot {
+    uint64_t key;
+    void *sum;
+};
+
+/* Open addressing, inline: there is a look-up for every call. */
+struct sum_table {
+    struct sum_slot *slots;
+    uint32_t mask, count;
+};
+
+struct sums {
+    struct sum_table scopes, functions, edges;
+    /* Roughly the memory that they take. */
+    size_t bytes;
+};
+
+void sums_init(struct sums *sums);
+void sums_clear(struct sums *sums);
+
+struct scope *sums_scope(struct sums *sums, int64_t context, unsigned core);
+struct function_sum *sums_function(struct sums *sums, const struct scope *scope, uint32_t function);
+struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function);
+
+/* Walks a table: `*index` starts at 0. NULL after the last. */
+void *sum_table_next(const struct sum_table *table, size_t *index);
+
+static inline uint32_t hash_of_pair(uint64_t pair)
+{
+    return (uint32_t)(pair * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static inline struct sum_slot *sum_table_find(const struct sum_table *table, uint64_t key)
+{
+    uint32_t index = hash_of_pair(key ^ key >> 29);
+    for (;; index++) {
+        struct sum_slot *slot = &table->slots[index & table->mask];
+        if (G_LIKELY(slot->key == key) || !slot->sum)
+            return slot;
+    }
+}
+
+static inline struct edge_sum *sums_edge(struct sums *sums, struct function_sum *caller,
+                                         uint32_t function)
+{
+    struct edge_sum *edge = sum_table_find(&sums->edges, (uint64_t)caller->key << 32 | function)->sum;
+    return G_LIKELY(edge) ? edge : sums_add_edge(sums, caller, function);
+}
+
+#endif

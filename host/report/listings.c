@@ -1,0 +1,53 @@
+/* The reports that are one plain table: functions, threads and runs. */
+#include "host/report/report.h"
+
+/* It tells apart two functions of one name. */
+static struct value where_defined(const struct rows *rows, GString *scratch)
+{
+    struct value file = rows_get(rows, "file");
+    struct value line = rows_get(rows, "line");
+    if (file.type != VALUE_TEXT) {
+        g_string_printf(scratch, "0x%08" G_GINT64_MODIFIER "x", rows_get(rows, "address").integer);
+    } else {
+        g_autofree char *name = g_path_get_basename(file.text);
+        g_string_printf(scratch, "%s:%" G_GINT64_FORMAT, name, line.integer);
+    }
+    return text_value(scratch->str);
+}
+
+static const struct derived_column function_extras[] = {{"source", where_defined}};
+
+const struct layout functions_layout = {
+    query_functions,
+    "self_ns total_ns wall_ns calls min_ns p50_ns p99_ns max_ns core thread thread_id source name",
+    function_extras,
+    G_N_ELEMENTS(function_extras),
+    30,
+};
+
+const struct layout threads_layout = {
+    query_threads,
+    "name id core priority cpu_ns cpu_percent switches migrations stack_size",
+    .default_rows = 50,
+};
+
+static const struct layout runs_layout = {
+    query_runs,
+    "name recorded_at elapsed_ns cores end complete lost_events damaged_bytes firmware",
+    .default_rows = INT64_MAX,
+};
+
+bool report_functions(const struct report *report, GError **error)
+{
+    return print_report(report, &functions_layout, error);
+}
+
+bool report_threads(const struct report *report, GError **error)
+{
+    return print_report(report, &threads_layout, error);
+}
+
+bool report_runs(const struct report *report, GError **error)
+{
+    return print_report(report, &runs_layout, error);
+}

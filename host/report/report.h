@@ -1,0 +1,64 @@
+/* The reports. Each writes to `out`, and returns false with an error. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include "host/report/table.h"
+#include "host/store/queries.h"
+
+#define DEFAULT_LIMIT (-1)
+#define NO_LIMIT 0
+
+struct report {
+    struct store *store;
+    /* Its id is 0 for a report that is about no one run. */
+    const struct run *run;
+    struct filter filter;
+    FILE *out;
+    enum format format;
+    int64_t limit;
+    /* For a call tree; 0 for no limit. */
+    int64_t depth;
+    /* The window, if it is not the whole run. */
+    bool has_window;
+    int64_t from_ns, to_ns;
+};
+
+typedef bool report_function(const struct report *report, GError **error);
+report_function report_summary, report_functions, report_threads, report_load, report_graph,
+    report_runs;
+/* Otherwise it is a list of edges. */
+bool graph_is_tree(const struct report *report);
+bool report_sql(const struct report *report, const char *sql, GError **error);
+
+/* A column of a text table that is worked out from the row. */
+struct derived_column {
+    const char *name;
+    /* Text goes into `scratch`. */
+    struct value (*derive)(const struct rows *rows, GString *scratch);
+};
+
+/* How rows are shown as text. JSON and CSV always have every column and, by default, every row. */
+struct layout {
+    query_function *query;
+    /* Separated by spaces. Those that the rows lack are left out. */
+    const char *text_columns;
+    const struct derived_column *derived;
+    size_t derived_count;
+    int64_t default_rows;
+};
+
+extern const struct layout functions_layout, threads_layout, load_layout, edges_layout;
+
+/* The heading of a text report: the run and the window. */
+void print_heading(const struct report *report);
+/* Only the table, and a note if it was shortened without being asked to. */
+bool print_rows(const struct report *report, const struct layout *layout, GError **error);
+bool print_report(const struct report *report, const struct layout *layout, GError **error);
+
+void print_load_legend(FILE *out);
+
+/* How many rows to show, or INT64_MAX. */
+int64_t row_limit(const struct report *report, int64_t default_rows);
+void print_shortened_note(const struct report *report, int64_t shown, int64_t all, const char *what);
+
+#endif

@@ -1,0 +1,81 @@
+#include "host/report/table.h"
+
+#include "host/report/text.h"
+
+const char *const format_names[FORMATS] = {"table", "json", "csv"};
+
+struct column column_named(const char *name)
+{
+    static const struct column endings[] = {
+        {"_ns", COLUMN_DURATION},     {"percent", COLUMN_PERCENT},  {"address", COLUMN_ADDRESS},
+        {"calls", COLUMN_COUNT},      {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
+        {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},     {"_size", COLUMN_COUNT},
+        {"complete", COLUMN_BOOLEAN}, {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(name, endings[i].name))
+            return (struct column){name, endings[i].type};
+    return (struct column){name, COLUMN_PLAIN};
+}
+
+void table_begin(struct table *table, FILE *out, enum format format, const struct run *run,
+                 const struct column *columns, size_t column_count)
+{
+    static const struct table_writer *const writers[FORMATS] = {&text_writer, &json_writer, &csv_writer};
+    *table = (struct table){
+        .writer = writers[format],
+        .out = out,
+        .columns = columns,
+        .column_count = column_count,
+        .line = g_string_new(NULL),
+    };
+    table->writer->begin(table, run);
+}
+
+void table_row(struct table *table, const struct value *values)
+{
+    table->writer->row(table, values);
+    table->row_count++;
+}
+
+void table_end(struct table *table)
+{
+    if (table->writer->end)
+        table->writer->end(table);
+    g_string_free(table->line, true);
+}
+
+void append_run_state(GString *out, const struct run *run)
+{
+    g_string_append(out, run->is_complete ? "complete" : "incomplete");
+    if (run->end == RUN_FAULT)
+        g_string_append(out, ", ended by a fault");
+    else if (run->end == RUN_CUT)
+        g_string_append(out, ", cut off");
+    else if (run->end == RUN_STOPPED)
+        g_string_append(out, ", stopped");
+    else if (run->exit_status != 0)
+        g_string_append_printf(out, ", exit status %d", run->exit_status);
+    if (run->lost_events > 0) {
+        append_count(g_string_append(out, ", "), run->lost_events);
+        g_string_append(out, " events lost");
+    }
+    if (run->damaged_bytes > 0) {
+        append_count(g_string_append(out, ", "), run->damaged_bytes);
+        g_string_append(out, " damaged bytes");
+    }
+}
+
+void print_run_heading(FILE *out, const struct run *run)
+{
+    g_autoptr(GString) line = g_string_new("Run ");
+    append_printable(line, run->name);
+    append_duration(g_string_append(line, ": "), run->elapsed_ns);
+    g_string_append_printf(line, " on %u %score%s, ", run->cores, run->is_emulated ? "emulated " : "",
+                           run->cores == 1 ? "" : "s");
+    append_run_state(line, run);
+    fprintf(out, "%s\n", line->str);
+    if (run->has_shared_clock)
+        fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
+              "Record with --qemu to correct them.\n", out);
+}

@@ -1,0 +1,209 @@
+/* The reports' SQL. What a user typed is only ever bound, as ?1 to ?5. */
+#include "host/store/rows.h"
+
+#define RUN_ID "?1"
+#define RUN_NAME "?2"
+
+/* A name wins over an id. */
+#define CHOSEN_CONTEXTS                                                                        \
+    "(SELECT context FROM contexts WHERE run_id = ?1 AND (name = ?3 OR (context > 0 AND"       \
+    " CAST(context AS TEXT) = ?3 AND NOT EXISTS (SELECT 1 FROM contexts WHERE run_id = ?1 AND" \
+    " name = ?3))))"
+#define THREAD_IS(column) " AND (?3 IS NULL OR " column " IN " CHOSEN_CONTEXTS ")"
+#define CORE_IS " AND (?4 IS NULL OR core = ?4)"
+#define FUNCTION_IS(table) " (?5 IS NULL OR matches(?5, " table ".name, " table ".file))"
+
+#define FILTER_VALUES(run, filter)                                                        \
+    INTEGER((run)->id), text_value((run)->name), text_value((filter)->thread),            \
+        INTEGER_IF((filter)->core >= 0, (filter)->core), text_value((filter)->function)
+
+/* What --by adds to a sum's columns and to its groups. */
+static const struct {
+    const char *columns, *groups;
+} groupings[] = {
+    [BY_NOTHING] = {"", ""},
+    [BY_THREAD] = {"c.name AS thread, iif(context > 0, context, NULL) AS thread_id, ", ", context"},
+    [BY_CORE] = {"core, ", ", core"},
+};
+
+static bool has_row(struct store *store, sqlite3_stmt *statement)
+{
+    bool is_found = statement_step(store, statement);
+    sqlite3_reset(statement);
+    return is_found;
+}
+
+bool store_check_filter(struct store *store, const struct run *run, const struct filter *filter,
+                        GError **error)
+{
+    if (filter->core >= (int)run->cores)
+        return FAIL(error, "run %s has no core %d; its cores are 0 to %u", run->name, filter->core,
+                    run->cores - 1);
+    if (filter->thread &&
+        !has_row(store, QUERY(store, "SELECT 1 FROM " CHOSEN_CONTEXTS, FILTER_VALUES(run, filter))))
+        return store_check(store, error) &&
+               FAIL(error, "run %s has no thread %s; rtscope threads lists them", run->name,
+                    filter->thread);
+    if (filter->function &&
+        !has_row(store, QUERY(store, "SELECT 1 FROM symbols s WHERE run_id = ?1 AND" FUNCTION_IS("s"),
+                              FILTER_VALUES(run, filter))))
+        return store_check(store, error) &&
+               FAIL(error, "no function of run %s matches %s; rtscope functions lists them",
+                    run->name, filter->function);
+    return true;
+}
+
+/* A table's heading leaves out the unit, so `self` means self_ns. */
+static const char *find_column(const struct rows *rows, const char *wanted)
+{
+    static const char *const units[] = {"", "_ns", "_percent"};
+    for (size_t unit = 0; unit < G_N_ELEMENTS(units); unit++) {
+        g_autofree char *name = g_strconcat(wanted, units[unit], NULL);
+        for (size_t i = 0; i < rows->column_count; i++)
+            if (g_ascii_strcasecmp(rows->names[i], name) == 0)
+                return rows->names[i];
+    }
+    return NULL;
+}
+
+static struct rows *prepare(struct store *store, const char *sql, GError **error)
+{
+    struct rows *rows = store->failure ? NULL : rows_prepare(store, sql, NULL);
+    if (!rows) {
+        store_fail(store);
+        store_check(store, error);
+    }
+    return rows;
+}
+
+/* The user's column comes before the report's own order: numbers falling, text rising. */
+static struct rows *select_sorted(struct store *store, const struct run *run,
+                                  const struct filter *filter, const char *select, const char *order,
+                                  GError **error)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "SELECT * FROM (%s) ORDER BY ", select);
+    if (filter->sort) {
+        g_autoptr(Rows) unsorted = prepare(store, select, error);
+        if (!unsorted)
+            return NULL;
+        const char *column = find_column(unsorted, filter->sort);
+        if (!column) {
+            g_autofree char *names = g_strjoinv(", ", (char **)unsorted->names);
+            return FAIL_NULL(error, "there is no column %s to sort by; choose one of %s",
+                             filter->sort, names);
+        }
+        g_string_append_printf(sql, "iif(typeof(\"%1$s\") = 'text', \"%1$s\", -\"%1$s\") NULLS LAST, ",
+                               column);
+    }
+    struct rows *rows = prepare(store, g_string_append(sql, order)->str, error);
+    if (rows)
+        statement_bind(rows->statement, VALUES(FILTER_VALUES(run, filter)));
+    return rows;
+}
+
+struct rows *query_functions(struct store *store, const struct run *run, const struct filter *filter,
+                             GError **error)
+{
+    static const char order[] = "self_ns DESC, name, address";
+    if (!filter->thread && filter->core < 0 && filter->by == BY_NOTHING)
+        return select_sorted(store, run, filter,
+                             "SELECT name, symbol, file, line, address, calls, self_ns, total_ns,"
+                             " wall_ns, min_ns, p50_ns, p99_ns, max_ns FROM functions f"
+                             " WHERE run = " RUN_NAME " AND" FUNCTION_IS("f"),
+                             order, error);
+    g_autofree char *select = g_strdup_printf(
+        "SELECT s.name, %ssymbol, file, line, address, sum(calls) AS calls,"
+        " max(sum(self_ns), 0) AS self_ns, max(sum(total_ns), 0) AS total_ns, sum(wall_ns) AS wall_ns,"
+        " min(min_ns) AS min_ns,"
+        " percentile(merge_all(histogram), 50, min(min_ns), max(max_ns)) AS p50_ns,"
+        " percentile(merge_all(histogram), 99, min(min_ns), max(max_ns)) AS p99_ns,"
+        " max(max_ns) AS max_ns FROM function_sums JOIN symbols s USING (run_id, function)"
+        " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID THREAD_IS("context") CORE_IS
+        " AND" FUNCTION_IS("s") " GROUP BY function%s",
+        groupings[filter->by].columns, groupings[filter->by].groups);
+    return select_sorted(store, run, filter, select, order, error);
+}
+
+struct rows *query_threads(struct store *store, const struct run *run, const struct filter *filter,
+                           GError **error)
+{
+    bool is_by_core = filter->by == BY_CORE || filter->core >= 0;
+    /* A thread that never ran is worth seeing, but not in every window. */
+    g_autofree char *select = g_strdup_printf(
+        "SELECT name, id, %spriority, cpu_ns, cpu_percent, switches, migrations, stack_used,"
+        " stack_size FROM %s WHERE run = " RUN_NAME THREAD_IS("id") "%s%s",
+        filter->by == BY_CORE ? "core, " : "", is_by_core ? "thread_cores" : "threads",
+        is_by_core ? CORE_IS : "",
+        store->has_window || is_by_core ? " AND (cpu_ns > 0 OR switches > 0)" : "");
+    return select_sorted(store, run, filter, select, "cpu_ns DESC, id", error);
+}
+
+struct rows *query_load(struct store *store, const struct run *run, const struct filter *filter,
+                        GError **error)
+{
+    g_autofree char *select = g_strdup_printf(
+        "SELECT %score, elapsed_ns, thread_ns, irq_ns, agent_ns, idle_ns, away_ns, unknown_ns,"
+        " load_percent FROM core_load WHERE run = " RUN_NAME CORE_IS,
+        filter->has_intervals ? "start_ns, " : "");
+    return select_sorted(store, run, filter, select, filter->has_intervals ? "start_ns, core" : "core",
+                         error);
+}
+
+struct rows *query_edges(struct store *store, const struct run *run, const struct filter *filter,
+                         GError **error)
+{
+    g_autofree char *select = g_strdup_printf(
+        "SELECT a.name AS caller, b.name AS callee, %ssum(calls) AS calls,"
+        " max(sum(total_ns), 0) AS total_ns, a.address AS caller_address,"
+        " b.address AS callee_address FROM edge_sums e JOIN contexts c USING (run_id, context)"
+        " LEFT JOIN symbols a ON a.run_id = ?1 AND a.function = e.caller"
+        " JOIN symbols b ON b.run_id = ?1 AND b.function = e.callee"
+        " WHERE e.run_id = " RUN_ID THREAD_IS("context") CORE_IS
+        " AND (" FUNCTION_IS("a") " OR" FUNCTION_IS("b") ") GROUP BY e.caller, e.callee%s",
+        groupings[filter->by].columns, groupings[filter->by].groups);
+    return select_sorted(store, run, filter, select, "total_ns DESC, caller, callee", error);
+}
+
+struct rows *query_runs(struct store *store, const struct run *run, const struct filter *filter,
+                        GError **error)
+{
+    return select_sorted(store, run, filter,
+                         "SELECT id, name, recorded_at, firmware, build_id, source, cores, clock_hz,"
+                         " elapsed_ns, \"end\", exit_status, complete, lost_events, damaged_bytes,"
+                         " wire_bytes, emulated, shared_clock FROM runs",
+                         "id", error);
+}
+
+void query_paths(struct store *store, const struct run *run, const struct filter *filter,
+                 struct path_tree *tree, GPtrArray *root_names)
+{
+    g_autoptr(GByteArray) saved = g_byte_array_new();
+    path_tree_start(tree);
+    sqlite3_stmt *row = QUERY(store,
+                              "SELECT name || iif(context < 0, ' (interrupt)', ''), context FROM paths"
+                              " JOIN contexts USING (run_id, context)"
+                              " WHERE run_id = " RUN_ID THREAD_IS("context") " ORDER BY 1",
+                              FILTER_VALUES(run, filter));
+    while (statement_step(store, row)) {
+        const char *name = (const char *)sqlite3_column_text(row, 0);
+        if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
+            g_ptr_array_add(root_names, g_strdup(name));
+        uint32_t root = path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
+        sqlite3_stmt *blob = QUERY(store, "SELECT tree FROM paths WHERE run_id = ? AND context = ?",
+                                   INTEGER(run->id), statement_value(row, 1));
+        if (statement_step(store, blob) && store_decompress(store, statement_value(blob, 0), saved) &&
+            !path_tree_merge_saved(tree, root, saved->data, saved->len))
+            store_fail_as_damaged(store);
+        sqlite3_reset(blob);
+    }
+}
+
+char *query_function_name(struct store *store, const struct run *run, uint32_t function)
+{
+    sqlite3_stmt *row = QUERY(store, "SELECT name FROM symbols WHERE run_id = ? AND function = ?",
+                              INTEGER(run->id), INTEGER((int32_t)function));
+    char *name = g_strdup(statement_step(store, row) ? (const char *)sqlite3_column_text(row, 0) : "?");
+    sqlite3_reset(row);
+    return name;
+}

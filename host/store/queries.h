@@ -1,0 +1,70 @@
+/* The questions that reports ask of the store. */
+#ifndef STORE_QUERIES_H
+#define STORE_QUERIES_H
+
+#include "host/profile/paths.h"
+#include "host/store/store.h"
+#include "host/store/value.h"
+
+enum grouping {
+    BY_NOTHING,
+    BY_THREAD,
+    BY_CORE,
+};
+
+struct filter {
+    /* A name, which may be an interrupt's, or an id; or NULL. */
+    const char *thread;
+    /* Or -1. */
+    int core;
+    /* A pattern, or NULL. */
+    const char *function;
+    enum grouping by;
+    /* A column, or NULL for the report's own order. */
+    const char *sort;
+    /* The load has a row for each interval of the window. */
+    bool has_intervals;
+};
+
+#define NO_FILTER ((struct filter){.core = -1})
+
+/* Refuses a thread, a core or a function that the run does not have. */
+bool store_check_filter(struct store *store, const struct run *run, const struct filter *filter,
+                        GError **error);
+
+/* Rows, read one at a time. */
+struct rows {
+    struct store *store;
+    struct sqlite3_stmt *statement;
+    size_t column_count;
+    const char **names;
+    /* The current row, valid until the next. */
+    struct value *values;
+    GError *failure;
+};
+
+/* False after the last row or an error; rows_check tells which. */
+bool rows_next(struct rows *rows);
+bool rows_check(const struct rows *rows, GError **error);
+/* Caller: names a column that the rows have. */
+struct value rows_get(const struct rows *rows, const char *name);
+void rows_free(struct rows *rows);
+typedef struct rows Rows;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
+
+/* The filter must outlive the rows. */
+typedef struct rows *query_function(struct store *store, const struct run *run,
+                                    const struct filter *filter, GError **error);
+query_function query_functions, query_threads, query_load, query_edges, query_runs;
+
+/* One statement of the user's, which may only read. */
+struct rows *query_sql(struct store *store, const char *sql, GError **error);
+
+/* The call paths of all that the filter's thread allows. The first level below the root has a node
+ * for each name of a thread or interrupt, whose function is an index into `root_names`. */
+void query_paths(struct store *store, const struct run *run, const struct filter *filter,
+                 struct path_tree *tree, GPtrArray *root_names);
+
+char *query_function_name(struct store *store, const struct run *run, uint32_t function);
+
+#endif

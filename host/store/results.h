@@ -1,0 +1,27 @@
+/* Adds the engine's results to a run's sums, and keeps the names that they refer to. */
+#ifndef STORE_RESULTS_H
+#define STORE_RESULTS_H
+
+#include "host/profile/profile.h"
+#include "host/store/store.h"
+
+struct symbol {
+    const char *name, *symbol, *file;
+    int line;
+    uint64_t address;
+};
+
+void store_add_symbol(struct store *store, const struct run *run, uint32_t function,
+                      const struct symbol *symbol);
+void store_add_contexts(struct store *store, const struct run *run,
+                        const struct profile_results *results);
+
+/* `start_ns` is where the sums begin: 0, or the start of a window or interval. */
+void store_add_load(struct store *store, const struct run *run, int64_t start_ns,
+                    const int64_t core_ns[][OWNERS]);
+
+/* The call paths of threads that live on are large, so they are written only `with_paths`. */
+void store_add_sums(struct store *store, const struct run *run,
+                    const struct profile_results *results, bool with_paths);
+
+#endif

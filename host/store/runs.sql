@@ -1,0 +1,58 @@
+-- What a run is, and its events. docs/schema.md describes every column.
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    recorded_at TEXT NOT NULL,
+    firmware TEXT NOT NULL,
+    build_id TEXT NOT NULL DEFAULT '',
+    source TEXT NOT NULL,
+    cores INTEGER NOT NULL DEFAULT 0,
+    clock_hz INTEGER NOT NULL DEFAULT 0,
+    origin_ticks INTEGER NOT NULL DEFAULT 0,
+    elapsed_ns INTEGER NOT NULL DEFAULT 0,
+    "end" TEXT NOT NULL DEFAULT 'cut',
+    exit_status INTEGER,
+    complete INTEGER NOT NULL DEFAULT 0,
+    lost_events INTEGER NOT NULL DEFAULT 0,
+    damaged_bytes INTEGER NOT NULL DEFAULT 0,
+    wire_bytes INTEGER NOT NULL DEFAULT 0,
+    emulated INTEGER NOT NULL DEFAULT 0,
+    shared_clock INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE symbols (
+    run_id INTEGER NOT NULL,
+    function INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    symbol TEXT,
+    file TEXT,
+    line INTEGER,
+    address INTEGER,
+    PRIMARY KEY (run_id, function)
+) WITHOUT ROWID;
+
+CREATE TABLE contexts (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    priority INTEGER,
+    stack_size INTEGER,
+    PRIMARY KEY (run_id, context)
+) WITHOUT ROWID;
+
+CREATE TABLE chunks (
+    run_id INTEGER NOT NULL,
+    stream INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    frames BLOB NOT NULL,
+    PRIMARY KEY (run_id, stream, position)
+);
+
+CREATE TABLE checkpoints (
+    run_id INTEGER NOT NULL,
+    time_ns INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    state BLOB NOT NULL,
+    PRIMARY KEY (run_id, time_ns)
+);

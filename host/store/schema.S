@@ -1,0 +1,10 @@
+/* The schema's SQL, as strings. */
+    .section .rodata
+    .global runs_sql, sums_sql
+runs_sql:
+    .incbin "host/store/runs.sql"
+    .byte 0
+sums_sql:
+    .incbin "host/store/sums.sql"
+    .byte 0
+    .section .note.GNU-stack, "", %progbits

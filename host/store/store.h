@@ -1,0 +1,69 @@
+/* One SQLite file that holds many runs (docs/schema.md). Only this folder calls SQLite.
+ *
+ * The first failure sticks: later calls do nothing, and store_check reports it. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include <stdint.h>
+
+#include "host/error.h"
+
+enum store_access {
+    STORE_READ,
+    /* Makes the file if need be. There is one writer at a time. */
+    STORE_WRITE,
+};
+
+struct store;
+
+/* A file that is not rtscope's, or is newer, is refused and left as it is. A reader sees the file
+ * as it was at this moment. */
+struct store *store_open(const char *path, enum store_access access, GError **error);
+/* What was not committed is undone. */
+void store_close(struct store *store);
+typedef struct store Store;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+bool store_check(const struct store *store, GError **error);
+
+/* A writer is always in a transaction; these end it and begin the next. */
+void store_commit(struct store *store);
+void store_undo(struct store *store);
+
+enum run_end {
+    RUN_EXIT,
+    RUN_STOPPED,
+    RUN_FAULT,
+    RUN_CUT,
+    RUN_ENDS,
+};
+
+extern const char *const run_end_names[RUN_ENDS];
+
+struct run {
+    int64_t id;
+    char *name;
+    char *build_id;
+    unsigned cores;
+    uint64_t clock_hz, origin_ticks;
+    int64_t elapsed_ns;
+    enum run_end end;
+    int exit_status;
+    int64_t lost_events, damaged_bytes, wire_bytes;
+    bool is_complete, is_emulated, has_shared_clock;
+};
+
+void run_clear(struct run *run);
+typedef struct run Run;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+/* The latest run if `name` is NULL. */
+bool store_find_run(struct store *store, const char *name, struct run *run, GError **error);
+bool store_has_run(struct store *store, const char *name);
+
+/* Gives the run its id, and the first free name of `stem`, `stem`-2, `stem`-3 and so on. */
+void store_add_run(struct store *store, struct run *run, const char *stem, const char *firmware,
+                   const char *source);
+void store_update_run(struct store *store, const struct run *run);
+
+#endif

@@ -1,0 +1,117 @@
+-- The sums, and the views over them. A report over a window of time makes all of these again as
+-- temporary objects, which hide the stored ones, so the same queries serve both.
+
+CREATE TABLE core_sums (
+    run_id INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    thread_ns INTEGER NOT NULL,
+    irq_ns INTEGER NOT NULL,
+    agent_ns INTEGER NOT NULL,
+    idle_ns INTEGER NOT NULL,
+    away_ns INTEGER NOT NULL,
+    unknown_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, start_ns, core)
+) WITHOUT ROWID;
+
+CREATE TABLE context_sums (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    cpu_ns INTEGER NOT NULL,
+    switches INTEGER NOT NULL,
+    migrations INTEGER NOT NULL,
+    PRIMARY KEY (run_id, context, core)
+) WITHOUT ROWID;
+
+CREATE TABLE function_sums (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    function INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    self_ns INTEGER,
+    total_ns INTEGER,
+    wall_ns INTEGER,
+    min_ns INTEGER,
+    max_ns INTEGER,
+    histogram BLOB,
+    PRIMARY KEY (run_id, function, context, core)
+);
+
+CREATE TABLE function_totals (
+    run_id INTEGER NOT NULL,
+    function INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    self_ns INTEGER,
+    total_ns INTEGER,
+    wall_ns INTEGER,
+    min_ns INTEGER,
+    p50_ns INTEGER,
+    p99_ns INTEGER,
+    max_ns INTEGER,
+    histogram BLOB,
+    PRIMARY KEY (run_id, function)
+);
+
+CREATE TABLE edge_sums (
+    run_id INTEGER NOT NULL,
+    caller INTEGER NOT NULL,
+    callee INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    total_ns INTEGER,
+    PRIMARY KEY (run_id, caller, callee, context, core)
+) WITHOUT ROWID;
+
+CREATE TABLE paths (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    tree BLOB NOT NULL,
+    PRIMARY KEY (run_id, context)
+);
+
+CREATE VIEW functions AS
+SELECT r.name AS run, s.name, s.symbol, s.file, s.line, s.address, t.calls,
+       max(t.self_ns, 0) AS self_ns, max(t.total_ns, 0) AS total_ns, t.wall_ns,
+       t.min_ns, t.p50_ns, t.p99_ns, t.max_ns
+FROM runs r
+JOIN function_totals t ON t.run_id = r.id
+JOIN symbols s USING (run_id, function);
+
+CREATE VIEW core_load AS
+SELECT r.name AS run, core, start_ns,
+       thread_ns + irq_ns + agent_ns + idle_ns + away_ns + unknown_ns AS elapsed_ns,
+       thread_ns, irq_ns, agent_ns, idle_ns, away_ns, unknown_ns,
+       100.0 * (thread_ns + irq_ns + agent_ns + away_ns)
+           / (thread_ns + irq_ns + agent_ns + away_ns + idle_ns) AS load_percent
+FROM runs r
+JOIN core_sums ON run_id = r.id;
+
+CREATE VIEW thread_cores AS
+SELECT r.name AS run, c.name, c.context AS id, s.core, c.priority,
+       max(coalesce(s.cpu_ns, 0), 0) AS cpu_ns,
+       coalesce(100.0 * max(s.cpu_ns, 0) / (k.thread_ns + k.irq_ns + k.agent_ns + k.idle_ns), 0.0)
+           AS cpu_percent,
+       coalesce(s.switches, 0) AS switches, coalesce(s.migrations, 0) AS migrations,
+       NULL AS stack_used, c.stack_size
+FROM runs r
+JOIN contexts c ON c.run_id = r.id AND c.context > 0
+LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context
+LEFT JOIN core_sums k ON k.run_id = r.id AND k.core = s.core;
+
+CREATE VIEW threads AS
+SELECT run, name, id, priority, sum(cpu_ns) AS cpu_ns, min(sum(cpu_percent), 100.0) AS cpu_percent,
+       sum(switches) AS switches, sum(migrations) AS migrations, stack_used, stack_size
+FROM thread_cores
+GROUP BY run, id;
+
+CREATE VIEW edges AS
+SELECT r.name AS run, a.name AS caller, b.name AS callee, sum(e.calls) AS calls,
+       max(sum(e.total_ns), 0) AS total_ns, a.address AS caller_address, b.address AS callee_address
+FROM runs r
+JOIN edge_sums e ON e.run_id = r.id
+LEFT JOIN symbols a ON a.run_id = r.id AND a.function = e.caller
+JOIN symbols b ON b.run_id = r.id AND b.function = e.callee
+GROUP BY r.name, e.caller, e.callee;
