@@ -130,9 +130,8 @@ static inline void end_call(struct call_stack *stack, struct ledger *ledger, str
         total_ns = MAX(total_ns, 0);
         sum->min_ns = MIN(sum->min_ns, total_ns);
         sum->max_ns = MAX(sum->max_ns, total_ns);
-        size_t growth = histogram_add(&sum->histogram, histogram_bucket_of((uint64_t)total_ns), 1);
-        if (G_UNLIKELY(growth))
-            ledger->sums->bytes += growth;
+        ledger->sums->bytes += histogram_add(&sum->histogram, (uint64_t)total_ns);
+        ledger->sums->timed_calls++;
     }
     if (G_UNLIKELY(ledger->observer.call_ended))
         tell_observer(stack, ledger, now, has_returned);

@@ -10,9 +10,10 @@ enum {
     HISTOGRAM_BUCKETS = (64 - HISTOGRAM_STEP_BITS) << HISTOGRAM_STEP_BITS,
 };
 
-/* Holds only the range of buckets that it has needed. All zero is empty. */
+/* Holds only the range of buckets that it has needed. All zero is empty. Save and clear it before
+ * a count can overflow: saved counts have 64 bits. */
 struct histogram {
-    uint64_t *counts;
+    uint32_t *counts;
     uint32_t first_bucket, bucket_count;
 };
 
@@ -26,24 +27,26 @@ static inline uint32_t histogram_bucket_of(uint64_t value)
 /* Returns the bytes that it grew by. */
 size_t histogram_widen(struct histogram *histogram, uint32_t bucket);
 
-static inline size_t histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
+static inline size_t histogram_add(struct histogram *histogram, uint64_t value)
 {
+    uint32_t bucket = histogram_bucket_of(value);
     size_t growth = 0;
     if (G_UNLIKELY(bucket - histogram->first_bucket >= histogram->bucket_count))
         growth = histogram_widen(histogram, bucket);
-    histogram->counts[bucket - histogram->first_bucket] += count;
+    histogram->counts[bucket - histogram->first_bucket]++;
     return growth;
 }
 
-void histogram_merge(struct histogram *histogram, const struct histogram *other);
 void histogram_clear(struct histogram *histogram);
+
+/* Appends the saved form: for each bucket in use, its distance from the one before and its count. */
+void histogram_save(const struct histogram *histogram, GByteArray *saved);
+
+/* Adds one saved histogram to another, which may be empty. */
+void histogram_merge(GByteArray *saved, const void *other, size_t other_size);
 
 /* The middle of the bucket that holds the value of that rank, by the nearest-rank method; -1 if
  * the histogram is empty. */
-int64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
-
-/* The stored form: for each bucket in use, its distance from the one before and its count. */
-void histogram_save(const struct histogram *histogram, GByteArray *bytes);
-void histogram_merge_saved(struct histogram *histogram, const void *bytes, size_t size);
+int64_t histogram_percentile(const void *saved, size_t size, unsigned percent);
 
 #endif

@@ -23,7 +23,7 @@ void path_tree_start(struct path_tree *tree)
         return;
     reserve(tree, FIRST_CAPACITY);
     while (tree->count < PATH_FIRST_NODE)
-        tree->nodes[tree->count++] = (struct path_node){.function = FUNCTION_ROOT};
+        tree->nodes[tree->count++] = (struct path_node){.parent = UINT32_MAX};
 }
 
 void path_tree_clear(struct path_tree *tree, struct path_budget *budget)

@@ -25,6 +25,8 @@ struct path_tree {
     /* Open addressing over node indices; 0 is free. */
     uint32_t *slots;
     uint32_t mask;
+    /* The node that was looked up last. */
+    uint32_t latest;
 };
 
 /* How many more nodes the trees that share it may have. */
@@ -55,8 +57,13 @@ static inline uint32_t path_tree_child(struct path_tree *tree, struct path_budge
 {
     if (parent == PATH_NOWHERE)
         return PATH_NOWHERE;
-    uint32_t node = *path_tree_slot(tree, parent, function);
-    return G_LIKELY(node) ? node : path_tree_add(tree, budget, parent, function);
+    /* Calls mostly come in the order in which they first came, and that saves two cache misses. */
+    uint32_t node = tree->latest + 1;
+    if (node >= tree->count || tree->nodes[node].parent != parent ||
+        tree->nodes[node].function != function)
+        node = *path_tree_slot(tree, parent, function);
+    tree->latest = G_LIKELY(node) ? node : path_tree_add(tree, budget, parent, function);
+    return tree->latest;
 }
 
 void path_tree_save(const struct path_tree *tree, GByteArray *bytes);

@@ -5,7 +5,7 @@
 
 enum {
     PATH_BUDGET_NODES = 260000,
-    FULL_SUMS_BYTES = 8 << 20,
+    FULL_SUMS_BYTES = 6 << 20,
 };
 
 struct profile *profile_new(unsigned cores)
@@ -171,7 +171,8 @@ void profile_finish(struct profile *profile, int64_t now_ns)
 
 bool profile_is_full(const struct profile *profile)
 {
-    return profile->results.sums.bytes > FULL_SUMS_BYTES;
+    const struct sums *sums = &profile->results.sums;
+    return sums->bytes > FULL_SUMS_BYTES || sums->timed_calls > INT32_MAX;
 }
 
 size_t profile_path_count(const struct profile *profile)

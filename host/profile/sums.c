@@ -56,7 +56,7 @@ void sums_init(struct sums *sums)
     init_table(&sums->scopes, FIRST_SLOTS);
     init_table(&sums->functions, FIRST_SLOTS);
     init_table(&sums->edges, FIRST_SLOTS);
-    sums->bytes = 0;
+    sums->bytes = sums->timed_calls = 0;
 }
 
 void sums_clear(struct sums *sums)

@@ -56,6 +56,7 @@ struct sums {
     struct sum_table scopes, functions, edges;
     /* Roughly the memory that they take. */
     size_t bytes;
+    uint64_t timed_calls;
 };
 
 void sums_init(struct sums *sums);

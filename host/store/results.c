@@ -97,16 +97,14 @@ static void add_scope(const struct visit *visit, const struct scope *scope)
 }
 
 static void add_function_with(const struct visit *visit, const char *sql,
-                              const struct function_sum *sum, struct value tenth,
-                              struct value eleventh)
+                              const struct function_sum *sum, const GByteArray *histogram,
+                              struct value tenth, struct value eleventh)
 {
-    bool has_durations = sum->histogram.counts;
-    g_byte_array_set_size(visit->plain, 0);
-    histogram_save(&sum->histogram, visit->plain);
+    bool has_durations = histogram->len > 0;
     EXECUTE(visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function), INTEGER(sum->calls),
             INTEGER(sum->self_ns), INTEGER(sum->total_ns), INTEGER(sum->wall_ns),
             INTEGER_IF(has_durations, sum->min_ns), INTEGER_IF(has_durations, sum->max_ns),
-            has_durations ? BLOB(visit->plain->data, visit->plain->len) : NULL_VALUE, tenth, eleventh);
+            has_durations ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh);
 }
 
 static void add_to_total(struct function_sum *total, const struct function_sum *sum)
@@ -117,18 +115,21 @@ static void add_to_total(struct function_sum *total, const struct function_sum *
     total->wall_ns += sum->wall_ns;
     total->min_ns = MIN(total->min_ns, sum->min_ns);
     total->max_ns = MAX(total->max_ns, sum->max_ns);
-    histogram_merge(&total->histogram, &sum->histogram);
 }
 
 /* One function's sums in all its scopes, and their total. */
 static void add_function(const struct visit *visit, struct function_sum *const *sums, size_t count)
 {
     struct function_sum total = {.function = sums[0]->function, .min_ns = INT64_MAX};
+    g_autoptr(GByteArray) total_histogram = g_byte_array_new();
     for (size_t i = 0; i < count; i++) {
+        GByteArray *histogram = g_byte_array_set_size(visit->plain, 0);
+        histogram_save(&sums[i]->histogram, histogram);
+        histogram_merge(total_histogram, histogram->data, histogram->len);
         add_function_with(visit,
                           "INSERT INTO function_sums VALUES (?1, ?10, ?11, ?2, ?3, ?4, ?5, ?6, ?7,"
                           " ?8, ?9)" ADD_CALLS_AND_TIMES,
-                          sums[i], INTEGER(sums[i]->scope->context), INTEGER(sums[i]->scope->core));
+                          sums[i], histogram, INTEGER(sums[i]->scope->context), INTEGER(sums[i]->scope->core));
         add_to_total(&total, sums[i]);
     }
     add_function_with(
@@ -137,8 +138,7 @@ static void add_function(const struct visit *visit, struct function_sum *const *
         " percentile(?9, ?11, ?7, ?8), ?8, ?9)" ADD_CALLS_AND_TIMES ", (p50_ns, p99_ns) = (SELECT"
         " percentile(h, ?10, l, m), percentile(h, ?11, l, m) FROM (SELECT merge_two(histogram, ?9) h,"
         " coalesce(min(min_ns, ?7), min_ns, ?7) l, coalesce(max(max_ns, ?8), max_ns, ?8) m))",
-        &total, INTEGER(50), INTEGER(99));
-    histogram_clear(&total.histogram);
+        &total, total_histogram, INTEGER(50), INTEGER(99));
 }
 
 static int compare_functions(const void *first, const void *second)

@@ -3,56 +3,56 @@
 #include "host/profile/histogram.h"
 #include "host/store/statement.h"
 
-static void merge_value(struct histogram *histogram, sqlite3_value *value)
+static void merge_value(GByteArray *histogram, sqlite3_value *value)
 {
     const void *bytes = sqlite3_value_blob(value);
-    histogram_merge_saved(histogram, bytes, (size_t)sqlite3_value_bytes(value));
+    histogram_merge(histogram, bytes, (size_t)sqlite3_value_bytes(value));
 }
 
-static void return_and_clear(sqlite3_context *context, struct histogram *histogram)
+static void return_and_free(sqlite3_context *context, GByteArray *histogram)
 {
-    if (!histogram || !histogram->counts)
-        return;
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    histogram_save(histogram, bytes);
-    sqlite3_result_blob64(context, bytes->data, bytes->len, SQLITE_TRANSIENT);
-    histogram_clear(histogram);
+    if (histogram->len > 0)
+        sqlite3_result_blob64(context, histogram->data, histogram->len, SQLITE_TRANSIENT);
+    g_byte_array_unref(histogram);
 }
 
 static void merge_two(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    struct histogram histogram = {0};
+    GByteArray *histogram = g_byte_array_new();
     for (int i = 0; i < count; i++)
-        merge_value(&histogram, values[i]);
-    return_and_clear(context, &histogram);
+        merge_value(histogram, values[i]);
+    return_and_free(context, histogram);
 }
 
 static void merge_all_step(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
-    struct histogram *histogram = sqlite3_aggregate_context(context, sizeof *histogram);
-    if (histogram)
-        merge_value(histogram, values[0]);
-    else
+    GByteArray **histogram = sqlite3_aggregate_context(context, sizeof(void *));
+    if (!histogram) {
         sqlite3_result_error_nomem(context);
+        return;
+    }
+    *histogram = *histogram ? *histogram : g_byte_array_new();
+    merge_value(*histogram, values[0]);
 }
 
 static void merge_all_end(sqlite3_context *context)
 {
-    return_and_clear(context, sqlite3_aggregate_context(context, 0));
+    GByteArray **histogram = sqlite3_aggregate_context(context, 0);
+    if (histogram)
+        return_and_free(context, *histogram);
 }
 
 /* percentile(histogram, percent, min, max): the exact ends bound the estimate. */
 static void percentile(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
-    struct histogram histogram = {0};
-    merge_value(&histogram, values[0]);
-    int64_t value = histogram_percentile(&histogram, (unsigned)sqlite3_value_int(values[1]));
+    const void *histogram = sqlite3_value_blob(values[0]);
+    int64_t value = histogram_percentile(histogram, (size_t)sqlite3_value_bytes(values[0]),
+                                         (unsigned)sqlite3_value_int(values[1]));
     if (value >= 0)
         sqlite3_result_int64(
             context, CLAMP(value, sqlite3_value_int64(values[2]), sqlite3_value_int64(values[3])));
-    histogram_clear(&histogram);
 }
 
 /* matches(pattern, name, file) */

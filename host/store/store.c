@@ -82,7 +82,8 @@ static bool check_format(struct store *store, enum store_access access, GError *
         store_script(store, "PRAGMA synchronous = NORMAL");
         if (is_empty)
             create_schema(store);
-        store_script(store, "BEGIN IMMEDIATE");
+        /* A writer mostly appends, and needs little cache. */
+        store_script(store, "PRAGMA cache_size = -1024; BEGIN IMMEDIATE");
     }
     return store_check(store, error);
 }

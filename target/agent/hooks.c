@@ -25,13 +25,26 @@ void rts_hook_core_stop(void)
     rts_port_restore(unmasked);
 }
 
+/* Apart, so that the quick way needs no stack frame. */
+__attribute__((noinline)) static void switch_slowly(uint32_t thread, enum rts_switch_reason reason,
+                                                    rts_port_mask_t unmasked)
+{
+    rts_ring_add_slowly(RTS_WORD(SWITCH), (const uint32_t[RTS_SWITCH_FIELDS]){thread, reason}, unmasked);
+    ((struct rts_core *)rts_port_core_state())->thread = thread;
+    rts_port_restore(unmasked);
+}
+
 RTS_INLINE void switch_to(uint32_t thread, enum rts_switch_reason reason)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
-    RTS_ADD(core, unmasked, SWITCH, thread, reason);
-    core->thread = thread;
-    rts_port_restore(unmasked);
+    const uint32_t fields[RTS_SWITCH_FIELDS] = {thread, reason};
+    if (rts_ring_add_quickly(core, RTS_WORD(SWITCH), fields, RTS_SWITCH_FIELDS)) {
+        core->thread = thread;
+        rts_port_restore(unmasked);
+    } else {
+        switch_slowly(thread, reason, unmasked);
+    }
 }
 
 void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason)

@@ -42,7 +42,7 @@ static void stop_other_cores(void)
     }
     board_irq_raise(REEF_IRQ_HALT, ALL_CORES & ~(1U << arch_core_number()));
     uint64_t deadline = arch_clock() + arch_clock_hz() / PARKING_WAITS_PER_SECOND;
-    while (parked_cores < REEF_CORES - 1 && arch_clock() < deadline)
+    while (parked_cores + 1 < REEF_CORES && arch_clock() < deadline)
         arch_relax();
 }
 

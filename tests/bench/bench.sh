@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What the parts of the benchmark share. docs/performance.md has the method.
+
+BUILD=${BUILD:-build}
+RTSCOPE=$PWD/$BUILD/rtscope
+WORK=$PWD/$BUILD/bench
+PINNED_FLAGS='-O2 -marm -flto=auto'
+
+# firmware NAME [VARIABLE=value ...] builds the folder $WORK/NAME into $WORK/NAME.elf.
+firmware() {
+    make --silent -j"$(nproc)" firmware APP="$WORK/$1" OUT="$WORK/$1.elf" "${@:2}"
+}
+
+# workload NAME PATHS makes that folder for the seeded program.
+workload() {
+    mkdir -p "$WORK/$1"
+    "$BUILD/generate_workload" "$2" >"$WORK/$1/generated.c"
+    cp tests/bench/workload/{workload.h,firmware_main.c} "$WORK/$1"
+}
+
+# Runs a one-core image with nothing attached, and prints its console.
+run_bare() {
+    qemu-system-arm -M virt -cpu cortex-a15,cntfrq=1000000000 -nodefaults -display none \
+        -icount shift=0,sleep=off -serial stdio -kernel "$WORK/$1.elf" </dev/null
+}
+
+# record NAME [OPTION ...] records that image into a fresh $WORK/NAME.db, and prints its console.
+record() {
+    rm -f "$WORK/$1.db"*
+    "$RTSCOPE" record "$WORK/$1.elf" --qemu --db "$WORK/$1.db" "${@:2}" 2>/dev/null
+    test "$(ask "$1" 'SELECT complete FROM runs')" = 1
+}
+
+ask() {
+    "$RTSCOPE" sql "$2" --db "$WORK/$1.db" --format csv | tail -n +2
+}
+
+calculate() {
+    awk "BEGIN { print $1 }"
+}
+
+# seconds COMMAND [PREPARATION] gives the median of five runs.
+seconds() {
+    hyperfine --runs 5 --warmup 1 --prepare "${2:-true}" --export-csv "$WORK/times.csv" \
+        --command-name timed "$1" >/dev/null 2>&1
+    awk -F, 'NR == 2 { print $4 }' "$WORK/times.csv"
+}
+
+heading() {
+    printf '\n%-52s %10s %10s %8s %8s\n' "$1" rtscope "$2" ratio goal
+}
+
+verdict() {
+    calculate "$1 <= $2 ? \"met\" : \"MISSED\""
+}
+
+# compare WHAT OURS THEIRS GOAL
+compare() {
+    local ratio
+    ratio=$(calculate "$2 / $3")
+    printf '%-52s %10.4g %10.4g %8.3f %8s  %s\n' "$1" "$2" "$3" "$ratio" "$4" "$(verdict "$ratio" "$4")"
+}
+
+# bound WHAT OURS GOAL
+bound() {
+    printf '%-52s %10.4g %10s %8s %8s  %s\n' "$1" "$2" '' '' "$3" "$(verdict "$2" "$3")"
+}

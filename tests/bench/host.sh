@@ -1,0 +1,66 @@
+#!/bin/bash
+# The host tool on ten million calls, beside uftrace on the same program.
+set -euo pipefail
+shopt -s inherit_errexit
+# shellcheck source=tests/bench/bench.sh
+. tests/bench/bench.sh
+
+# capture NAME PATHS CALLS leaves NAME.raw and NAME.db, and prints the number of calls.
+capture() {
+    workload "$1" "$2"
+    firmware "$1" PROBES=compiler APP_CFLAGS="$PINNED_FLAGS -DCALLS=$3"
+    record "$1" --clock 62500000 --save-raw "$WORK/$1.raw" | cut -d' ' -f1
+}
+
+record_with_uftrace() {
+    cc -O2 -pg -pthread -I"$WORK/$1" "$WORK/$1/generated.c" tests/bench/workload/linux_main.c \
+        -o "$WORK/$1.linux"
+    rm -rf "$WORK/$1.uftrace"
+    (cd "$WORK" && uftrace record --no-libcall --no-event -d "$1.uftrace" "./$1.linux")
+}
+
+ingest() {
+    echo "$RTSCOPE record $WORK/$1.elf --input $WORK/$1.raw --db $WORK/$1.db"
+}
+
+report() {
+    echo "$RTSCOPE ${*:2} --db $WORK/$1.db"
+}
+
+first_report_seconds() {
+    seconds "$(ingest "$1") && $(report "$1" functions)" "rm -f $WORK/$1.db*"
+}
+
+resident_megabytes() {
+    rm -f "$WORK/$1.db"*
+    /usr/bin/time -f %M -o "$WORK/resident" sh -c "exec $(ingest "$1")" >/dev/null 2>&1
+    calculate "$(cat "$WORK/resident") * 1024 / 1e6"
+}
+
+window_seconds() {
+    seconds "$(report "$1" functions --from 500ms --to 501ms)"
+}
+
+calls=$(capture usual 62000 10000000)
+record_with_uftrace usual
+peer=$(seconds "uftrace report -d $WORK/usual.uftrace")
+
+heading 'On the host, in seconds' uftrace
+compare 'Ingest and first report' "$(first_report_seconds usual)" "$peer" 0.4
+compare 'A later report' "$(seconds "$(report usual functions)")" "$peer" 0.01
+compare 'Call graph' "$(seconds "$(report usual graph)")" \
+    "$(seconds "uftrace graph -d $WORK/usual.uftrace")" 0.1
+bound 'Bytes on disk, per call' "$(calculate "$(stat -c %s "$WORK/usual.db") / $calls")" 3.5
+bound 'Resident MB while recording' "$(resident_megabytes usual)" 32
+
+capture wide 2850000 10000000 >/dev/null
+record_with_uftrace wide
+compare 'Ingest and first report, millions of paths' "$(first_report_seconds wide)" \
+    "$(seconds "uftrace report -d $WORK/wide.uftrace")" 1
+bound 'Resident MB, millions of paths' "$(resident_megabytes wide)" 32
+
+capture long 62000 100000000 >/dev/null
+bound 'Resident MB, ten times the length' "$(resident_megabytes long)" 32
+heading 'Ten times the length, in seconds' usual
+compare 'A report on a window of 1 ms' "$(window_seconds long)" "$(window_seconds usual)" 1.5
+rm -rf "$WORK"/*.{raw,uftrace} "$WORK"/long.db
