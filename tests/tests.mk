@@ -1,0 +1,46 @@
+# Tests, linters and benchmarks. docs/contributing.md says how to use them.
+
+.PHONY: test test-programs lint format bench
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
+TEST_LIBRARIES = $(HOST_LIBRARIES) -lcmocka
+TEST_SUPPORT := tests/support/testing.c tests/support/capture.c
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sanitized/%.c.o $(TEST_SUPPORT:%=$(BUILD)/sanitized/%.o) \
+    $(filter-out %/main.c.o,$(SANITIZED_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) $^ $(TEST_LIBRARIES) -o $@
+
+$(SYSTEM_TESTS): $(BUILD)/%: $(BUILD)/host/%.c.o $(TEST_SUPPORT:%=$(BUILD)/host/%.o) \
+    $(BUILD)/host/tests/support/harness.c.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -flto=auto $^ $(TEST_LIBRARIES) -o $@
+
+$(BUILD)/generate_workload: $(BUILD)/host/tests/bench/generate_workload.c.o
+$(BUILD)/print_tables: $(BUILD)/host/protocol/print_tables.c.o
+$(BUILD)/generate_workload $(BUILD)/print_tables:
+	$(CC) $(CFLAGS) -flto $^ -o $@
+
+test-programs: $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
+
+test: all test-programs
+	@BUILD=$(BUILD) tests/run.sh tests/lint.sh $(SYSTEM_TESTS) $(UNIT_TESTS)
+
+lint: $(BUILD)/print_tables
+	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
+
+# Also writes the message table into its page.
+format: $(BUILD)/print_tables
+	$< | sed -i -e '/^| Type | Record/{e cat' -e '}' -e '/^| Type | Record/,/^$$/{/^$$/!d}' docs/protocol.md
+	clang-format -i $$(find boards host kernel-hooks protocol target tests -name '*.[ch]' -o -name '*.cpp')
+
+bench: all $(BUILD)/generate_workload
+	@BUILD=$(BUILD) tests/bench/target.sh
+	@BUILD=$(BUILD) tests/bench/host.sh
+
+.PHONY: host-flags
+host-flags:
+	@echo $(HOST_FLAGS)
+
+-include $(wildcard $(BUILD)/*/tests/*/*.d $(BUILD)/host/protocol/*.d)

@@ -23,7 +23,8 @@ static bool run_command(int count, char **words, GError **error)
 {
     const struct command *command = find_command(words[0], error);
     struct arguments arguments;
-    if (!command || !parse_arguments(count, words, command->options | WITH(HELP), &arguments, error))
+    if (!command ||
+        !parse_arguments(count, words, command->options | WITH(HELP), &arguments, error))
         return false;
     if (arguments.options[OPTION_HELP]) {
         print_command_help(command);
@@ -59,7 +60,8 @@ int main(int count, char **words)
     signal(SIGXFSZ, SIG_IGN);
     g_autoptr(GError) error = NULL;
     if (run(count - 1, words + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
-        (void)FAIL(&error, "cannot write the output: %s; send it somewhere with room", g_strerror(errno));
+        (void)FAIL(&error, "cannot write the output: %s; send it somewhere with room",
+                   g_strerror(errno));
     if (!error)
         return EXIT_SUCCESS;
     g_autofree char *message = printable(error->message);

@@ -18,22 +18,25 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
     struct option known[OPTION_COUNT + 1] = {0};
     for (int i = 0, next = 0; i < OPTION_COUNT; i++)
         if (allowed >> i & 1)
-            known[next++] = (struct option){option_descriptions[i].name,
-                                            option_descriptions[i].value != NULL, NULL,
-                                            FIRST_OPTION_CODE + i};
+            known[next++] =
+                (struct option){option_descriptions[i].name, option_descriptions[i].value != NULL,
+                                NULL, FIRST_OPTION_CODE + i};
     *arguments = (struct arguments){0};
     optind = 0;
     for (int code; (code = getopt_long(count, words, ":h", known, NULL)) != -1;) {
         if (code == ':')
-            return FAIL(error, "%s needs a value; see rtscope %s --help", words[optind - 1], words[0]);
+            return FAIL(error, "%s needs a value; see rtscope %s --help", words[optind - 1],
+                        words[0]);
         if (code == '?' && optopt > 0 && optopt < FIRST_OPTION_CODE)
-            return FAIL(error, "%s has no option -%c; see rtscope %s --help", words[0], optopt, words[0]);
+            return FAIL(error, "%s has no option -%c; see rtscope %s --help", words[0], optopt,
+                        words[0]);
         if (code == '?')
             return FAIL(error, "%s has no option %s; see rtscope %s --help", words[0],
                         words[optind - 1], words[0]);
         int option = code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE;
         if (arguments->options[option])
-            return FAIL(error, "--%s is given twice; give it once", option_descriptions[option].name);
+            return FAIL(error, "--%s is given twice; give it once",
+                        option_descriptions[option].name);
         arguments->options[option] = optarg ? optarg : "";
     }
     arguments->operands = words + optind;
@@ -69,8 +72,10 @@ bool option_time(const struct arguments *arguments, enum option_number option, i
 {
     const char *text = arguments->options[option];
     return !text || (parse_time(text, value) && *value >= least_ns) ||
-           FAIL(error, "--%s %s is not a time%s; write a number and its unit (ns, us, ms or s), as "
-                       "in 2.5ms", option_descriptions[option].name, text, least_ns ? " above 0" : "");
+           FAIL(error,
+                "--%s %s is not a time%s; write a number and its unit (ns, us, ms or s), as "
+                "in 2.5ms",
+                option_descriptions[option].name, text, least_ns ? " above 0" : "");
 }
 
 bool option_integer(const struct arguments *arguments, enum option_number option, int64_t least,
@@ -78,8 +83,10 @@ bool option_integer(const struct arguments *arguments, enum option_number option
 {
     const char *text = arguments->options[option];
     return !text || g_ascii_string_to_signed(text, 10, least, most, value, NULL) ||
-           FAIL(error, "--%s %s is out of range; give a whole number from %" G_GINT64_FORMAT
-                       " to %" G_GINT64_FORMAT, option_descriptions[option].name, text, least, most);
+           FAIL(error,
+                "--%s %s is out of range; give a whole number from %" G_GINT64_FORMAT
+                " to %" G_GINT64_FORMAT,
+                option_descriptions[option].name, text, least, most);
 }
 
 bool option_choice(const struct arguments *arguments, enum option_number option,

@@ -69,8 +69,10 @@ static bool check_options(const struct arguments *arguments, GError **error)
     if (!!options[OPTION_QEMU] + !!options[OPTION_CONNECT] + !!options[OPTION_INPUT] != 1)
         return FAIL(error, "record needs exactly one source; give --qemu, --connect or --input");
     if (options[OPTION_CLOCK] && !options[OPTION_QEMU])
-        return FAIL(error, "--clock sets the clock of --qemu; leave it out, as a firmware reports its own");
-    if (options[OPTION_RUN] && (!*options[OPTION_RUN] || !g_utf8_validate(options[OPTION_RUN], -1, NULL)))
+        return FAIL(
+            error, "--clock sets the clock of --qemu; leave it out, as a firmware reports its own");
+    if (options[OPTION_RUN] &&
+        (!*options[OPTION_RUN] || !g_utf8_validate(options[OPTION_RUN], -1, NULL)))
         return FAIL(error, "the name after --run is empty or not UTF-8; choose another");
     return true;
 }
@@ -78,10 +80,12 @@ static bool check_options(const struct arguments *arguments, GError **error)
 static bool check_image(const struct image *image, GError **error)
 {
     if (!image_function_named(image, "rts_hook_core_start"))
-        return FAIL(error, "%s has no rtscope agent, so it would never speak; build it with AGENT=on",
+        return FAIL(error,
+                    "%s has no rtscope agent, so it would never speak; build it with AGENT=on",
                     image->path);
     return image->build_id ||
-           FAIL(error, "%s has no build id to match it with the target; link it with -Wl,--build-id",
+           FAIL(error,
+                "%s has no build id to match it with the target; link it with -Wl,--build-id",
                 image->path);
 }
 
@@ -99,13 +103,15 @@ static bool open_raw(const struct arguments *arguments, struct recorder_plan *pl
     const char *path = plan->raw_path = arguments->options[OPTION_SAVE_RAW];
     if (!path)
         return true;
-    if (is_same_file(path, arguments->operands[0]) || is_same_file(path, database_path(arguments)) ||
+    if (is_same_file(path, arguments->operands[0]) ||
+        is_same_file(path, database_path(arguments)) ||
         is_same_file(path, arguments->options[OPTION_INPUT]))
-        return FAIL(error, "--save-raw would overwrite %s, which this recording uses; choose another file",
+        return FAIL(error,
+                    "--save-raw would overwrite %s, which this recording uses; choose another file",
                     path);
     plan->raw = fopen(path, "wbe");
-    return plan->raw ||
-           FAIL(error, "cannot write to %s: %s; choose another --save-raw", path, g_strerror(errno));
+    return plan->raw || FAIL(error, "cannot write to %s: %s; choose another --save-raw", path,
+                             g_strerror(errno));
 }
 
 static struct link *open_source(const struct arguments *arguments, const struct image *image,
@@ -146,7 +152,8 @@ static void catch_signals(void)
 bool command_record(const struct arguments *arguments, GError **error)
 {
     int64_t duration_ns = 0;
-    if (!check_options(arguments, error) || !option_time(arguments, OPTION_DURATION, 1, &duration_ns, error))
+    if (!check_options(arguments, error) ||
+        !option_time(arguments, OPTION_DURATION, 1, &duration_ns, error))
         return false;
     g_autoptr(Image) image = image_open(arguments->operands[0], error);
     if (!image || !check_image(image, error))

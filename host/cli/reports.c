@@ -35,13 +35,13 @@ static bool read_options(const struct arguments *arguments, struct report *repor
     if (report->depth > 0 && !graph_is_tree(report))
         return FAIL(error, "--depth cuts the tree, and this is a list of edges; leave it out");
     return report->from_ns < report->to_ns ||
-           FAIL(error, "--from %s is not before --to %s; swap them", arguments->options[OPTION_FROM],
-                arguments->options[OPTION_TO]);
+           FAIL(error, "--from %s is not before --to %s; swap them",
+                arguments->options[OPTION_FROM], arguments->options[OPTION_TO]);
 }
 
 /* The stored sums answer for the whole run; anything else plays its events again. */
-static bool select_window(const struct arguments *arguments, struct report *report, bool needs_paths,
-                          GError **error)
+static bool select_window(const struct arguments *arguments, struct report *report,
+                          bool needs_paths, GError **error)
 {
     const struct run *run = report->run;
     report->to_ns = MIN(report->to_ns, run->elapsed_ns);
@@ -49,15 +49,19 @@ static bool select_window(const struct arguments *arguments, struct report *repo
     if (report->has_window && report->from_ns >= run->elapsed_ns) {
         g_autoptr(GString) length = g_string_new(NULL);
         append_duration(length, run->elapsed_ns);
-        return FAIL(error, "--from %s is past the end of run %s, which lasts %s; choose an earlier time",
+        return FAIL(error,
+                    "--from %s is past the end of run %s, which lasts %s; choose an earlier time",
                     arguments->options[OPTION_FROM], run->name, length->str);
     }
-    struct window window = {report->from_ns, report->to_ns, 0, needs_paths ? report->filter.core : -1};
+    struct window window = {report->from_ns, report->to_ns, 0,
+                            needs_paths ? report->filter.core : -1};
     if (!option_time(arguments, OPTION_INTERVAL, 1, &window.interval_ns, error))
         return false;
-    if (window.interval_ns > 0 && (window.to_ns - window.from_ns - 1) / window.interval_ns >= MAX_INTERVALS)
-        return FAIL(error, "--interval %s gives more than a million intervals, the limit; choose a "
-                           "longer one, or a window with --from and --to",
+    if (window.interval_ns > 0 &&
+        (window.to_ns - window.from_ns - 1) / window.interval_ns >= MAX_INTERVALS)
+        return FAIL(error,
+                    "--interval %s gives more than a million intervals, the limit; choose a "
+                    "longer one, or a window with --from and --to",
                     arguments->options[OPTION_INTERVAL]);
     if (report->has_window || window.interval_ns > 0 || window.paths_core >= 0)
         store_select_window(report->store, run, &window);
@@ -75,7 +79,8 @@ static bool report_on_run(const struct arguments *arguments, report_function *pr
     report.run = &run;
     return store && store_find_run(store, arguments->options[OPTION_RUN], &run, error) &&
            store_check_filter(store, &run, &report.filter, error) &&
-           select_window(arguments, &report, print == report_graph && graph_is_tree(&report), error) &&
+           select_window(arguments, &report, print == report_graph && graph_is_tree(&report),
+                         error) &&
            print(&report, error);
 }
 

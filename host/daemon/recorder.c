@@ -179,8 +179,10 @@ static bool keep_time(struct recorder *recorder, GError **error)
         recorder->shown_us = now_us;
         plan->listener.progress(recorder->recording);
     }
-    bool is_idle_or_live = plan->link->is_live || now_us - recorder->heard_us > COMMIT_SPACING_US / 8;
-    if (now_us - recorder->committed_us < (is_idle_or_live ? COMMIT_SPACING_US : FILE_COMMIT_SPACING_US))
+    bool is_idle_or_live =
+        plan->link->is_live || now_us - recorder->heard_us > COMMIT_SPACING_US / 8;
+    if (now_us - recorder->committed_us <
+        (is_idle_or_live ? COMMIT_SPACING_US : FILE_COMMIT_SPACING_US))
         return true;
     recorder->committed_us = now_us;
     recording_commit(recorder->recording);
@@ -213,17 +215,24 @@ static bool explain_no_run(const struct recorder *recorder, GError **error)
 {
     const struct link *link = recorder->plan->link;
     if (recorder->is_stopping)
-        return FAIL(error, "stopped before the firmware on %s had sent anything to keep; let it run "
-                           "longer", link->name);
+        return FAIL(error,
+                    "stopped before the firmware on %s had sent anything to keep; let it run "
+                    "longer",
+                    link->name);
     if (link->is_live)
-        return FAIL(error, "the firmware on %s never spoke, or never described itself, in %d s or "
-                           "before the link closed; check that it boots and that its LINK is this one",
+        return FAIL(error,
+                    "the firmware on %s never spoke, or never described itself, in %d s or "
+                    "before the link closed; check that it boots and that its LINK is this one",
                     link->name, SILENCE_SECONDS);
     if (recorder->has_seen_frame)
-        return FAIL(error, "%s is too short to hold both events and the firmware's description; "
-                           "capture at least a second", link->name);
-    return FAIL(error, "%s is not an rtscope capture: it holds no frame; pass the link's raw bytes, "
-                       "as --save-raw writes them", link->name);
+        return FAIL(error,
+                    "%s is too short to hold both events and the firmware's description; "
+                    "capture at least a second",
+                    link->name);
+    return FAIL(error,
+                "%s is not an rtscope capture: it holds no frame; pass the link's raw bytes, "
+                "as --save-raw writes them",
+                link->name);
 }
 
 bool recorder_run(const struct recorder_plan *plan, GError **error)

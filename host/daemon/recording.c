@@ -54,21 +54,24 @@ static bool check_image(const struct recording_plan *plan, const struct event *e
 {
     const struct image *image = plan->image;
     if (event->image.version != RTS_PROTOCOL_VERSION)
-        return FAIL(error, "%s speaks protocol %" G_GUINT64_FORMAT " and this rtscope speaks %d; use "
-                           "the rtscope that the firmware's agent came from",
+        return FAIL(error,
+                    "%s speaks protocol %" G_GUINT64_FORMAT " and this rtscope speaks %d; use "
+                    "the rtscope that the firmware's agent came from",
                     plan->source, event->image.version, RTS_PROTOCOL_VERSION);
     /* The wire carries a long id's beginning. */
     if (!*build_id || !g_str_has_prefix(image->build_id, build_id))
-        return FAIL(error, "%s is not the firmware on %s (build id %s, target has %s); pass the ELF "
-                           "that was running", image->path, plan->source, image->build_id,
-                    *build_id ? build_id : "none");
+        return FAIL(error,
+                    "%s is not the firmware on %s (build id %s, target has %s); pass the ELF "
+                    "that was running",
+                    image->path, plan->source, image->build_id, *build_id ? build_id : "none");
     if (event->image.cores < 1 || event->image.cores > MAX_STREAMS)
         return FAIL(error, "%s has %" G_GUINT64_FORMAT " cores and the limit is %d; record fewer",
                     plan->source, event->image.cores, MAX_STREAMS);
     if (event->image.clock_hz < MIN_CLOCK_HZ || event->image.clock_hz > INT64_MAX ||
         event->image.code_shift > MAX_CODE_SHIFT)
-        return FAIL(error, "%s has a clock of %" G_GUINT64_FORMAT " Hz, or a bad description; "
-                           "rts_port_clock_hz must give at least %d",
+        return FAIL(error,
+                    "%s has a clock of %" G_GUINT64_FORMAT " Hz, or a bad description; "
+                    "rts_port_clock_hz must give at least %d",
                     plan->source, event->image.clock_hz, MIN_CLOCK_HZ);
     return true;
 }
@@ -125,7 +128,8 @@ static void add_to_stream(struct recording *recording, const struct frame *frame
 }
 
 /* Frames of an unknown kind are passed over. */
-bool recording_add(struct recording *recording, struct frame frame, size_t wire_bytes, GError **error)
+bool recording_add(struct recording *recording, struct frame frame, size_t wire_bytes,
+                   GError **error)
 {
     if (frame.kind != RTS_FRAME_TURNS)
         recording->run.wire_bytes += (int64_t)wire_bytes;
@@ -168,10 +172,11 @@ static void start_player(struct recording *recording)
 static void name_function(struct recording *recording, uint32_t function)
 {
     struct image *image = recording->plan->image;
-    uint64_t address = (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
+    uint64_t address =
+        (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
     const struct function_symbol *found = image_function_at(image, address);
-    g_autofree char *name =
-        found ? readable_name(found->symbol) : g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", address);
+    g_autofree char *name = found ? readable_name(found->symbol)
+                                  : g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", address);
     g_autofree char *raw = found ? g_utf8_make_valid(found->symbol, -1) : NULL;
     address = found ? found->address : address;
     struct source_place place = image_source_of(image, address);
@@ -191,9 +196,10 @@ static void store_results(struct recording *recording, int64_t now_ns, bool is_l
             name_function(recording, sum->function);
 
     int64_t now_us = g_get_monotonic_time();
-    bool with_paths = is_last || now_us - recording->paths_stored_us >
-                                     (profile_path_count(profile) <= FEW_PATHS ? G_USEC_PER_SEC / 4
-                                                                               : MANY_PATHS_SPACING_US);
+    bool with_paths =
+        is_last ||
+        now_us - recording->paths_stored_us >
+            (profile_path_count(profile) <= FEW_PATHS ? G_USEC_PER_SEC / 4 : MANY_PATHS_SPACING_US);
     if (with_paths)
         recording->paths_stored_us = now_us;
     store_add_contexts(store, &recording->run, results);
@@ -206,8 +212,10 @@ static void store_results(struct recording *recording, int64_t now_ns, bool is_l
 static bool check_limits(const struct recording *recording, GError **error)
 {
     if (profile_tally(recording->player->profile)->has_too_many_threads)
-        return FAIL(error, "%s has more than %d live threads, the limit; check that the kernel calls "
-                           "rts_hook_thread_exit", recording->plan->source, MAX_LIVE_THREADS);
+        return FAIL(error,
+                    "%s has more than %d live threads, the limit; check that the kernel calls "
+                    "rts_hook_thread_exit",
+                    recording->plan->source, MAX_LIVE_THREADS);
     if (g_hash_table_size(recording->named_functions) > MAX_NAMED_FUNCTIONS)
         return FAIL(error, "%s has called more than a million functions, the limit; probe fewer",
                     recording->plan->source);
@@ -244,7 +252,8 @@ static bool is_long_overdue(const struct recording *recording)
 {
     struct timebase timebase = timebase_of_run(&recording->run);
     return recording->plan->duration_ns > 0 &&
-           timebase_ns(&timebase, recording->latest_ticks) - NS_PER_SECOND > recording->plan->duration_ns;
+           timebase_ns(&timebase, recording->latest_ticks) - NS_PER_SECOND >
+               recording->plan->duration_ns;
 }
 
 bool recording_advance(struct recording *recording, GError **error)

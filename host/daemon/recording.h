@@ -50,7 +50,8 @@ void recording_free(struct recording *recording);
 bool recording_is_left_by(const struct recording *recording, struct frame frame);
 
 /* Fails if the frame is of another firmware or protocol. */
-bool recording_add(struct recording *recording, struct frame frame, size_t wire_bytes, GError **error);
+bool recording_add(struct recording *recording, struct frame frame, size_t wire_bytes,
+                   GError **error);
 
 /* Plays what has arrived. Fails at a limit or if the store does. */
 bool recording_advance(struct recording *recording, GError **error);

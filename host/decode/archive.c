@@ -35,8 +35,8 @@ uint64_t archive_number(struct archive *archive, uint64_t value, uint64_t most)
 
 int64_t archive_signed(struct archive *archive, int64_t value)
 {
-    uint64_t zigzag = archive_number(archive, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0),
-                                     UINT64_MAX);
+    uint64_t zigzag =
+        archive_number(archive, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0), UINT64_MAX);
     return (int64_t)(zigzag >> 1 ^ (zigzag & 1 ? UINT64_MAX : 0));
 }
 

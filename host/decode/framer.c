@@ -102,7 +102,8 @@ bool framer_next(struct framer *framer, bool is_final, struct piece *piece)
         size = size ? size : available;
         if (framer->suspect_bytes > 0)
             size = MIN(size, framer->suspect_bytes);
-        piece->kind = framer->suspect_bytes == 0 && is_text(bytes, size) ? PIECE_TEXT : PIECE_DAMAGE;
+        piece->kind =
+            framer->suspect_bytes == 0 && is_text(bytes, size) ? PIECE_TEXT : PIECE_DAMAGE;
         framer->suspect_bytes -= MIN(size, framer->suspect_bytes);
     }
     piece->bytes = bytes;

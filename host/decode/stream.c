@@ -198,7 +198,8 @@ void stream_archive(struct stream *stream, struct archive *archive)
     ARCHIVE(archive, stream->has_ended);
     archive_bytes(archive, stream->recent, sizeof stream->recent);
 
-    size_t unread = archive_number(archive, (size_t)(stream->end - stream->next), RTS_MAX_BODY_BYTES);
+    size_t unread =
+        archive_number(archive, (size_t)(stream->end - stream->next), RTS_MAX_BODY_BYTES);
     stream->end = stream->next + unread;
     archive_bytes(archive, (uint8_t *)stream->next, unread);
 

@@ -40,8 +40,10 @@ static bool open_elf(struct image *image, GError **error)
     image->elf = S_ISREG(status.st_mode) ? elf_begin(image->file, ELF_C_READ, NULL) : NULL;
     GElf_Ehdr header;
     if (!gelf_getehdr(image->elf, &header))
-        return FAIL(error, "%s is not an ELF file, or only the start of one; pass the linker's "
-                           "output, not a .bin or .hex made from it", path);
+        return FAIL(error,
+                    "%s is not an ELF file, or only the start of one; pass the linker's "
+                    "output, not a .bin or .hex made from it",
+                    path);
     if (header.e_machine != EM_ARM || header.e_ident[EI_CLASS] != ELFCLASS32 ||
         header.e_ident[EI_DATA] != ELFDATA2LSB) {
         const char *machine = dwelf_elf_e_machine_string(header.e_machine);

@@ -38,8 +38,8 @@ static const char *keep_path(struct sources *sources, Dwarf_Die *within, const c
 {
     Dwarf_Die unit;
     Dwarf_Attribute attribute;
-    const char *folder =
-        dwarf_formstring(dwarf_attr(dwarf_diecu(within, &unit, NULL, NULL), DW_AT_comp_dir, &attribute));
+    const char *folder = dwarf_formstring(
+        dwarf_attr(dwarf_diecu(within, &unit, NULL, NULL), DW_AT_comp_dir, &attribute));
     g_autofree char *path =
         g_canonicalize_filename(file, folder && g_path_is_absolute(folder) ? folder : "/");
     g_autofree char *valid = g_utf8_make_valid(path, -1);
@@ -54,7 +54,8 @@ static int note_function(Dwarf_Die *function, void *argument)
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    for (ptrdiff_t next = 0; file && (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
+    for (ptrdiff_t next = 0;
+         file && (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
         struct source_place place = {keep_path(sources, function, file), 0};
         dwarf_decl_line(function, &place.line);
         g_hash_table_insert(sources->places, GSIZE_TO_POINTER(start & ~(Dwarf_Addr)1),

@@ -1,4 +1,5 @@
-/* The few calls of QEMU's plugin interface, version 1, that rtscope uses. Debian ships no header. */
+/* The few calls of QEMU's plugin interface, version 1, that rtscope uses. Debian ships no header.
+ */
 #ifndef EMULATE_PLUGIN_API_H
 #define EMULATE_PLUGIN_API_H
 
@@ -20,7 +21,8 @@ typedef void plugin_translate_callback(uint64_t plugin, struct qemu_plugin_tb *b
 typedef void plugin_execute_callback(unsigned core, void *argument);
 
 PLUGIN_EXPORT extern int qemu_plugin_version;
-PLUGIN_EXPORT int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arguments);
+PLUGIN_EXPORT int qemu_plugin_install(uint64_t plugin, const void *info, int count,
+                                      char **arguments);
 
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin, plugin_translate_callback *callback);
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *block,

@@ -42,8 +42,10 @@ static bool read_build(const struct image *image, struct build *build, GError **
     g_auto(GStrv) words = g_strsplit(note, " ", -1);
     guint64 cores;
     if (g_strv_length(words) < 3 || !g_ascii_string_to_unsigned(words[1], 10, 1, 64, &cores, NULL))
-        return FAIL(error, "%s does not name its board; build it with make firmware, or start QEMU "
-                           "yourself and use --connect", image->path);
+        return FAIL(error,
+                    "%s does not name its board; build it with make firmware, or start QEMU "
+                    "yourself and use --connect",
+                    image->path);
     *build = (struct build){NULL, (unsigned)cores, strcmp(words[2], "virtio") == 0};
     for (size_t i = 0; i < G_N_ELEMENTS(boards); i++)
         if (strcmp(words[0], boards[i].name) == 0)
@@ -115,8 +117,10 @@ static bool make_outputs(struct qemu *qemu, GError **error)
         g_autofree char *path = NULL;
         qemu->outputs[i] = g_file_open_tmp("rtscope-XXXXXX", &path, NULL);
         if (qemu->outputs[i] < 0)
-            return FAIL(error, "cannot make a file for QEMU in %s: %s; set TMPDIR to a folder with "
-                               "room", g_get_tmp_dir(), g_strerror(errno));
+            return FAIL(error,
+                        "cannot make a file for QEMU in %s: %s; set TMPDIR to a folder with "
+                        "room",
+                        g_get_tmp_dir(), g_strerror(errno));
         unlink(path);
     }
     return true;
@@ -145,18 +149,20 @@ static bool spawn(struct qemu *qemu, const struct image *image, GPtrArray *comma
     bool has_started =
         has_plugin && g_spawn_async_with_pipes_and_fds(
                           NULL, (const char *const *)command->pdata, NULL,
-                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL, -1,
-                          messages, messages, sources, targets, PASSED_DESCRIPTORS, &qemu->process,
-                          NULL, NULL, NULL, &failure);
+                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
+                          -1, messages, messages, sources, targets, PASSED_DESCRIPTORS,
+                          &qemu->process, NULL, NULL, NULL, &failure);
     close(plugin);
     if (!has_plugin)
-        return FAIL(error, "cannot unpack the QEMU plugin: %s; free some memory or raise the limit "
-                           "on file size", g_strerror(cause));
+        return FAIL(error,
+                    "cannot unpack the QEMU plugin: %s; free some memory or raise the limit "
+                    "on file size",
+                    g_strerror(cause));
     if (g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
-        return FAIL(error, PROGRAM " is not on the PATH; install it (on Debian: apt install " PROGRAM
-                           ")");
-    return has_started || FAIL(error, "cannot start " PROGRAM ": %s; check its installation",
-                               failure->message);
+        return FAIL(error,
+                    PROGRAM " is not on the PATH; install it (on Debian: apt install " PROGRAM ")");
+    return has_started ||
+           FAIL(error, "cannot start " PROGRAM ": %s; check its installation", failure->message);
 }
 
 struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **error)
@@ -164,8 +170,9 @@ struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **e
     clock_hz = clock_hz ? clock_hz : FINEST_CLOCK_HZ;
     /* QEMU rounds a tick to whole nanoseconds, and still reports the rate that was asked for. */
     if (FINEST_CLOCK_HZ % clock_hz != 0 || clock_hz < 1000000)
-        return FAIL_NULL(error, "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
-                                "whose tick is a whole number of nanoseconds, such as 62500000",
+        return FAIL_NULL(error,
+                         "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
+                         "whose tick is a whole number of nanoseconds, such as 62500000",
                          clock_hz);
     struct build build;
     if (!read_build(image, &build, error))

@@ -4,7 +4,8 @@
 
 #include "host/elf/image.h"
 
-/* QEMU writes to plain files, which never make it wait: waiting would change the firmware's times. */
+/* QEMU writes to plain files, which never make it wait: waiting would change the firmware's times.
+ */
 enum qemu_output {
     QEMU_TRACE,
     QEMU_TURNS,

@@ -1,7 +1,8 @@
 /* A QEMU plugin that reports the turns which cores take on the one virtual clock
  * (docs/time-under-qemu.md). Under -icount all cores run on one host thread.
  *
- * Arguments: out=DESCRIPTOR, flush=ADDRESS, and stamp=ADDRESS for each of the agent's clock reads. */
+ * Arguments: out=DESCRIPTOR, flush=ADDRESS, and stamp=ADDRESS for each of the agent's clock reads.
+ */
 #include <libdeflate.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -21,8 +21,8 @@ static enum link_status wait_for_bytes(struct link *link, GError **error)
 {
     struct descriptor_link *self = (struct descriptor_link *)link;
     if (self->failure) {
-        (void)FAIL(error, "cannot read %s: %s; pass a capture, as --save-raw writes one", link->name,
-                   g_strerror(self->failure));
+        (void)FAIL(error, "cannot read %s: %s; pass a capture, as --save-raw writes one",
+                   link->name, g_strerror(self->failure));
         return LINK_FAILED;
     }
     if (self->has_ended)
@@ -72,7 +72,7 @@ struct link *link_open_file(const char *path, GError **error)
         return link_from_descriptor(STDIN_FILENO, "standard input");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
-        return FAIL_NULL(error, "cannot open %s: %s; pass a capture, as --save-raw writes one", path,
-                         g_strerror(errno));
+        return FAIL_NULL(error, "cannot open %s: %s; pass a capture, as --save-raw writes one",
+                         path, g_strerror(errno));
     return link_from_descriptor(descriptor, path);
 }

@@ -26,8 +26,8 @@ static inline void open_call(struct call_stack *stack, struct ledger *ledger, st
     call->edge = sums_edge(ledger->sums, caller->edge->callee, call->function);
     call->edge->open_calls++;
     call->edge->callee->open_calls++;
-    call->path = path_tree_child(&stack->context->paths, &ledger->path_budget, caller->path,
-                                 call->function);
+    call->path =
+        path_tree_child(&stack->context->paths, &ledger->path_budget, caller->path, call->function);
 }
 
 /* Only the outermost of recursive calls adds to a total. */

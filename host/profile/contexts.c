@@ -78,8 +78,8 @@ void contexts_retire(struct profile *profile, struct context *thread, int64_t no
 {
     if (thread->stack.depth > 0) {
         ensure_bound(profile, &thread->stack);
-        call_stack_unwind(&thread->stack, &profile->ledger, stack_instant(&thread->stack, now_ns), 0,
-                          false);
+        call_stack_unwind(&thread->stack, &profile->ledger, stack_instant(&thread->stack, now_ns),
+                          0, false);
     }
     g_hash_table_steal(profile->results.contexts, &thread->info.id);
     g_ptr_array_add(profile->results.exited, thread);

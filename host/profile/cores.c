@@ -70,7 +70,8 @@ void core_reassign(struct profile *profile, struct core *core, int64_t now_ns)
     start_slice(profile, core, now_ns);
 }
 
-static void push_level(struct profile *profile, struct core *core, enum owner owner, int64_t context)
+static void push_level(struct profile *profile, struct core *core, enum owner owner,
+                       int64_t context)
 {
     if (core->nesting++ >= MAX_NESTING)
         return;

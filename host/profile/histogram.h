@@ -39,7 +39,8 @@ static inline size_t histogram_add(struct histogram *histogram, uint64_t value)
 
 void histogram_clear(struct histogram *histogram);
 
-/* Appends the saved form: for each bucket in use, its distance from the one before and its count. */
+/* Appends the saved form: for each bucket in use, its distance from the one before and its count.
+ */
 void histogram_save(const struct histogram *histogram, GByteArray *saved);
 
 /* Adds one saved histogram to another, which may be empty. */

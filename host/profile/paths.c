@@ -59,7 +59,8 @@ uint32_t path_tree_add(struct path_tree *tree, struct path_budget *budget, uint3
 /* The parent goes as a distance, which is mostly short. */
 static void archive_node(struct path_node *node, uint32_t index, struct archive *archive)
 {
-    node->parent = index - 1 - (uint32_t)archive_number(archive, index - 1 - node->parent, index - 1);
+    node->parent =
+        index - 1 - (uint32_t)archive_number(archive, index - 1 - node->parent, index - 1);
     ARCHIVE_UP_TO(archive, node->function, UINT32_MAX);
     ARCHIVE_UP_TO(archive, node->calls, INT64_MAX / 4);
     ARCHIVE_SIGNED(archive, node->total_ns);
@@ -82,8 +83,8 @@ bool path_tree_merge_saved(struct path_tree *tree, uint32_t root, const void *by
     while (archive.next != archive.end && !archive.is_damaged) {
         struct path_node node = {0};
         archive_node(&node, merged->len, &archive);
-        uint32_t index =
-            path_tree_child(tree, NULL, g_array_index(merged, uint32_t, node.parent), node.function);
+        uint32_t index = path_tree_child(tree, NULL, g_array_index(merged, uint32_t, node.parent),
+                                         node.function);
         tree->nodes[index].calls += node.calls;
         tree->nodes[index].total_ns += node.total_ns;
         g_array_append_val(merged, index);

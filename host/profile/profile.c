@@ -214,7 +214,8 @@ bool profile_has_open(struct profile *profile, int64_t from_ns, int64_t to_ns)
 
 static void archive_thread(struct profile *profile, struct context *thread, struct archive *archive)
 {
-    int64_t id = (int64_t)archive_number(archive, thread ? (uint64_t)thread->info.id : 0, UINT32_MAX);
+    int64_t id =
+        (int64_t)archive_number(archive, thread ? (uint64_t)thread->info.id : 0, UINT32_MAX);
     archive->is_damaged |= id == CONTEXT_IDLE;
     thread = contexts_find(profile, id);
     ARCHIVE(archive, thread->core_mask);

@@ -88,7 +88,8 @@ static inline struct sum_slot *sum_table_find(const struct sum_table *table, uin
 static inline struct edge_sum *sums_edge(struct sums *sums, struct function_sum *caller,
                                          uint32_t function)
 {
-    struct edge_sum *edge = sum_table_find(&sums->edges, (uint64_t)caller->key << 32 | function)->sum;
+    struct edge_sum *edge =
+        sum_table_find(&sums->edges, (uint64_t)caller->key << 32 | function)->sum;
     return G_LIKELY(edge) ? edge : sums_add_edge(sums, caller, function);
 }
 

@@ -64,7 +64,8 @@ static int compare_weights(const void *first, const void *second, void *argument
     return (a > b) - (a < b);
 }
 
-/* Links the heaviest nodes to their parents, heaviest first. Returns how many it could choose from. */
+/* Links the heaviest nodes to their parents, heaviest first. Returns how many it could choose from.
+ */
 static int64_t choose_shown(struct drawing *drawing, int64_t limit, int64_t *shown)
 {
     struct branch *branches = drawing->branches;
@@ -100,12 +101,14 @@ static void draw_lines(const struct drawing *drawing, uint32_t index, GString *l
 {
     const struct branch *branches = drawing->branches;
     if (branches[index].depth > MAX_DRAWN_DEPTH) {
-        g_string_append_printf(label, "%*s[%u] ", 2 * MAX_DRAWN_DEPTH, "", branches[index].depth - 1);
+        g_string_append_printf(label, "%*s[%u] ", 2 * MAX_DRAWN_DEPTH, "",
+                               branches[index].depth - 1);
         return;
     }
     for (uint32_t at = index; branches[at].depth > 1; at = drawing->tree.nodes[at].parent) {
         if (at == index)
-            g_string_prepend(label, branches[at].next_shown ? glyph("├ ", "+ ") : glyph("└ ", "` "));
+            g_string_prepend(label,
+                             branches[at].next_shown ? glyph("├ ", "+ ") : glyph("└ ", "` "));
         else
             g_string_prepend(label, branches[at].next_shown ? glyph("│ ", "| ") : "  ");
     }

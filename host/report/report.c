@@ -51,7 +51,8 @@ static struct view view_of(const struct report *report, const struct layout *lay
     }
     for (size_t i = 0; i < rows->column_count; i++)
         add_column(&view,
-                   layout ? column_named(rows->names[i]) : (struct column){rows->names[i], COLUMN_PLAIN},
+                   layout ? column_named(rows->names[i])
+                          : (struct column){rows->names[i], COLUMN_PLAIN},
                    (struct origin){.index = i});
     return view;
 }
@@ -68,8 +69,9 @@ static void read_cells(const struct view *view, const struct rows *rows, struct 
 {
     for (guint i = 0; i < view->origins->len; i++) {
         const struct origin *origin = &g_array_index(view->origins, struct origin, i);
-        cells[i] = origin->derived ? origin->derived->derive(rows, g_string_truncate(origin->scratch, 0))
-                                   : rows->values[origin->index];
+        cells[i] = origin->derived
+                       ? origin->derived->derive(rows, g_string_truncate(origin->scratch, 0))
+                       : rows->values[origin->index];
     }
 }
 

@@ -59,6 +59,7 @@ void print_load_legend(FILE *out);
 
 /* How many rows to show, or INT64_MAX. */
 int64_t row_limit(const struct report *report, int64_t default_rows);
-void print_shortened_note(const struct report *report, int64_t shown, int64_t all, const char *what);
+void print_shortened_note(const struct report *report, int64_t shown, int64_t all,
+                          const char *what);
 
 #endif

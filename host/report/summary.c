@@ -58,9 +58,11 @@ static void print_recording_cost(const struct report *report, const struct total
     if (run->is_complete)
         g_string_append(line, "Nothing was lost.");
     else if (run->lost_events > 0)
-        g_string_append(line, "Events were lost: counts are too low, and the gaps are booked as unknown.");
+        g_string_append(
+            line, "Events were lost: counts are too low, and the gaps are booked as unknown.");
     else
-        g_string_append(line, "The run lacks its proper end: calls that were open count their time so far.");
+        g_string_append(
+            line, "The run lacks its proper end: calls that were open count their time so far.");
     fprintf(report->out, "%s\n", line->str);
 }
 
@@ -108,7 +110,8 @@ static bool write_section(const struct report *report, const struct section *sec
 {
     g_autoptr(Rows) rows = section->query(report->store, report->run, &report->filter, error);
     int64_t limit = report->limit == DEFAULT_LIMIT ? DEFAULT_HOT_ROWS : row_limit(report, 0);
-    for (int64_t i = 0; rows && (i < limit || section->query == query_load) && rows_next(rows); i++) {
+    for (int64_t i = 0; rows && (i < limit || section->query == query_load) && rows_next(rows);
+         i++) {
         struct value label = rows_get(rows, section->label);
         g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, label.integer);
         struct value time = rows_get(rows, section->time);
@@ -126,8 +129,10 @@ static bool write_section(const struct report *report, const struct section *sec
 
 static bool write_data(const struct report *report, const struct totals *totals, GError **error)
 {
-    static const struct column columns[] = {{"section", COLUMN_PLAIN}, {"name", COLUMN_PLAIN},
-                                            {"ns", COLUMN_PLAIN},      {"percent", COLUMN_PERCENT},
+    static const struct column columns[] = {{"section", COLUMN_PLAIN},
+                                            {"name", COLUMN_PLAIN},
+                                            {"ns", COLUMN_PLAIN},
+                                            {"percent", COLUMN_PERCENT},
                                             {"count", COLUMN_COUNT}};
     struct table table;
     table_begin(&table, report->out, report->format, report->run, columns, G_N_ELEMENTS(columns));
@@ -138,8 +143,9 @@ static bool write_data(const struct report *report, const struct totals *totals,
     table_row(&table, (const struct value[]){text_value("recording"), text_value("agent"),
                                              INTEGER(totals->agent_ns), REAL(agent_percent),
                                              INTEGER(totals->calls)});
-    table_row(&table, (const struct value[]){text_value("recording"), text_value("lost_events"),
-                                             NULL_VALUE, NULL_VALUE, INTEGER(report->run->lost_events)});
+    table_row(&table,
+              (const struct value[]){text_value("recording"), text_value("lost_events"), NULL_VALUE,
+                                     NULL_VALUE, INTEGER(report->run->lost_events)});
     table_end(&table);
     return is_fine;
 }
@@ -147,8 +153,9 @@ static bool write_data(const struct report *report, const struct totals *totals,
 bool report_summary(const struct report *report, GError **error)
 {
     struct totals totals = {0};
-    bool is_fine = add_up(report, &totals, error) &&
-                   (report->format == FORMAT_TABLE ? print_text : write_data)(report, &totals, error);
+    bool is_fine =
+        add_up(report, &totals, error) &&
+        (report->format == FORMAT_TABLE ? print_text : write_data)(report, &totals, error);
     g_free(totals.hottest);
     return is_fine;
 }

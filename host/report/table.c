@@ -7,10 +7,12 @@ const char *const format_names[FORMATS] = {"table", "json", "csv"};
 struct column column_named(const char *name)
 {
     static const struct column endings[] = {
-        {"_ns", COLUMN_DURATION},     {"percent", COLUMN_PERCENT},  {"address", COLUMN_ADDRESS},
-        {"calls", COLUMN_COUNT},      {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
-        {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},     {"_size", COLUMN_COUNT},
-        {"complete", COLUMN_BOOLEAN}, {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
+        {"_ns", COLUMN_DURATION},     {"percent", COLUMN_PERCENT},
+        {"address", COLUMN_ADDRESS},  {"calls", COLUMN_COUNT},
+        {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
+        {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},
+        {"_size", COLUMN_COUNT},      {"complete", COLUMN_BOOLEAN},
+        {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(name, endings[i].name))
@@ -21,7 +23,8 @@ struct column column_named(const char *name)
 void table_begin(struct table *table, FILE *out, enum format format, const struct run *run,
                  const struct column *columns, size_t column_count)
 {
-    static const struct table_writer *const writers[FORMATS] = {&text_writer, &json_writer, &csv_writer};
+    static const struct table_writer *const writers[FORMATS] = {&text_writer, &json_writer,
+                                                                &csv_writer};
     *table = (struct table){
         .writer = writers[format],
         .out = out,
@@ -71,11 +74,12 @@ void print_run_heading(FILE *out, const struct run *run)
     g_autoptr(GString) line = g_string_new("Run ");
     append_printable(line, run->name);
     append_duration(g_string_append(line, ": "), run->elapsed_ns);
-    g_string_append_printf(line, " on %u %score%s, ", run->cores, run->is_emulated ? "emulated " : "",
-                           run->cores == 1 ? "" : "s");
+    g_string_append_printf(line, " on %u %score%s, ", run->cores,
+                           run->is_emulated ? "emulated " : "", run->cores == 1 ? "" : "s");
     append_run_state(line, run);
     fprintf(out, "%s\n", line->str);
     if (run->has_shared_clock)
         fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
-              "Record with --qemu to correct them.\n", out);
+              "Record with --qemu to correct them.\n",
+              out);
 }

@@ -70,7 +70,8 @@ size_t text_width(const char *text)
     size_t width = 0;
     for (; *text; text = g_utf8_next_char(text)) {
         gunichar character = g_utf8_get_char(text);
-        width += character < 0x80 ? 1 : !g_unichar_iszerowidth(character) + g_unichar_iswide(character);
+        width +=
+            character < 0x80 ? 1 : !g_unichar_iszerowidth(character) + g_unichar_iswide(character);
     }
     return width;
 }

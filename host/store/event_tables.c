@@ -64,11 +64,11 @@ static int connect_table(sqlite3 *connection, void *store, int count, const char
     (void)count;
     (void)error;
     bool has_calls = strcmp(arguments[0], "calls") == 0;
-    int status = sqlite3_declare_vtab(connection, has_calls
-                                                      ? "CREATE TABLE x(" SHARED_COLUMNS
-                                                        "name TEXT, address INT, depth INT,"
-                                                        " total_ns INT, self_ns INT)"
-                                                      : "CREATE TABLE x(" SHARED_COLUMNS "owner TEXT)");
+    int status = sqlite3_declare_vtab(connection, has_calls ? "CREATE TABLE x(" SHARED_COLUMNS
+                                                              "name TEXT, address INT, depth INT,"
+                                                              " total_ns INT, self_ns INT)"
+                                                            : "CREATE TABLE x(" SHARED_COLUMNS
+                                                              "owner TEXT)");
     if (status != SQLITE_OK)
         return status;
     struct table *table = g_new(struct table, 1);
@@ -90,12 +90,15 @@ static char plan_step(sqlite3_index_info *info, int index)
     if (!constraint->usable)
         return 0;
     if (constraint->iColumn == RUN && operation == SQLITE_INDEX_CONSTRAINT_EQ)
-        return g_ascii_strcasecmp(sqlite3_vtab_collation(info, index), "BINARY") == 0 ? PLAN_RUN : 0;
+        return g_ascii_strcasecmp(sqlite3_vtab_collation(info, index), "BINARY") == 0 ? PLAN_RUN
+                                                                                      : 0;
     if (constraint->iColumn != START_NS)
         return 0;
     if (operation == SQLITE_INDEX_CONSTRAINT_GT || operation == SQLITE_INDEX_CONSTRAINT_GE)
         return PLAN_FROM;
-    return operation == SQLITE_INDEX_CONSTRAINT_LT || operation == SQLITE_INDEX_CONSTRAINT_LE ? PLAN_TO : 0;
+    return operation == SQLITE_INDEX_CONSTRAINT_LT || operation == SQLITE_INDEX_CONSTRAINT_LE
+               ? PLAN_TO
+               : 0;
 }
 
 /* SQLite still checks every condition itself. */
@@ -151,8 +154,10 @@ static void add_call(void *cursor, const struct ended_call *call)
 
 static void add_slice(void *cursor, const struct slice *slice)
 {
-    struct ended_call span = {.context = slice->context, .core = slice->core,
-                              .start_ns = slice->start_ns, .end_ns = slice->end_ns,
+    struct ended_call span = {.context = slice->context,
+                              .core = slice->core,
+                              .start_ns = slice->start_ns,
+                              .end_ns = slice->end_ns,
                               .has_returned = true};
     add_row(cursor, (struct row){span, slice->owner});
 }
@@ -166,8 +171,9 @@ static void start_next_run(struct cursor *cursor)
         return;
     replay_open(&cursor->replay, table->store, &cursor->run, cursor->from_ns);
     profile_observe(cursor->replay.player->profile,
-                    table->has_calls ? (struct profile_observer){.call_ended = add_call, .self = cursor}
-                                     : (struct profile_observer){.slice_ended = add_slice, .self = cursor});
+                    table->has_calls
+                        ? (struct profile_observer){.call_ended = add_call, .self = cursor}
+                        : (struct profile_observer){.slice_ended = add_slice, .self = cursor});
 }
 
 static void play_on(struct cursor *cursor)
@@ -216,8 +222,9 @@ static int start_rows(sqlite3_vtab_cursor *base, int unused, const char *plan, i
     }
     replay_close(&cursor->replay);
     g_ptr_array_set_size(cursor->run_names, 0);
-    sqlite3_stmt *names = QUERY(
-        store, "SELECT name FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC", text_value(run_name));
+    sqlite3_stmt *names =
+        QUERY(store, "SELECT name FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
+              text_value(run_name));
     while (statement_step(store, names))
         g_ptr_array_add(cursor->run_names, g_strdup((const char *)sqlite3_column_text(names, 0)));
     return fill_rows(cursor);
@@ -235,7 +242,8 @@ static int is_past_end(sqlite3_vtab_cursor *base)
     return ((struct cursor *)base)->rows->len == 0;
 }
 
-static void look_up(sqlite3_context *result, const struct cursor *cursor, const char *sql, int64_t key)
+static void look_up(sqlite3_context *result, const struct cursor *cursor, const char *sql,
+                    int64_t key)
 {
     struct store *store = table_of(cursor)->store;
     sqlite3_stmt *row = QUERY(store, sql, INTEGER(cursor->run.id), INTEGER(key));
@@ -265,11 +273,13 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
     else if (column == RUN)
         sqlite3_result_text(result, cursor->run.name, -1, SQLITE_TRANSIENT);
     else if (column == THREAD && (row->owner == OWNER_THREAD || row->owner == OWNER_IRQ))
-        look_up(result, cursor, "SELECT name FROM contexts WHERE run_id = ? AND context = ?", span->context);
+        look_up(result, cursor, "SELECT name FROM contexts WHERE run_id = ? AND context = ?",
+                span->context);
     else if (column == SLICE_OWNER && !table_of(cursor)->has_calls)
         sqlite3_result_text(result, owners[row->owner], -1, SQLITE_STATIC);
     else if (column == CALL_NAME)
-        look_up(result, cursor, "SELECT name FROM symbols WHERE run_id = ? AND function = ?", span->function);
+        look_up(result, cursor, "SELECT name FROM symbols WHERE run_id = ? AND function = ?",
+                span->function);
     else if (column == CALL_ADDRESS)
         look_up(result, cursor, "SELECT address FROM symbols WHERE run_id = ? AND function = ?",
                 span->function);

@@ -1,5 +1,5 @@
-/* A run's frames as they arrived, stream by stream, in compressed chunks. The engine reads them from
- * here while they are recorded too, so a stream that lags costs no memory. */
+/* A run's frames as they arrived, stream by stream, in compressed chunks. The engine reads them
+ * from here while they are recorded too, so a stream that lags costs no memory. */
 #ifndef STORE_FRAME_LOG_H
 #define STORE_FRAME_LOG_H
 

@@ -13,8 +13,8 @@
 #define CORE_IS " AND (?4 IS NULL OR core = ?4)"
 #define FUNCTION_IS(table) " (?5 IS NULL OR matches(?5, " table ".name, " table ".file))"
 
-#define FILTER_VALUES(run, filter)                                                        \
-    INTEGER((run)->id), text_value((run)->name), text_value((filter)->thread),            \
+#define FILTER_VALUES(run, filter)                                             \
+    INTEGER((run)->id), text_value((run)->name), text_value((filter)->thread), \
         INTEGER_IF((filter)->core >= 0, (filter)->core), text_value((filter)->function)
 
 /* What --by adds to a sum's columns and to its groups. */
@@ -45,8 +45,9 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
                FAIL(error, "run %s has no thread %s; rtscope threads lists them", run->name,
                     filter->thread);
     if (filter->function &&
-        !has_row(store, QUERY(store, "SELECT 1 FROM symbols s WHERE run_id = ?1 AND" FUNCTION_IS("s"),
-                              FILTER_VALUES(run, filter))))
+        !has_row(store,
+                 QUERY(store, "SELECT 1 FROM symbols s WHERE run_id = ?1 AND" FUNCTION_IS("s"),
+                       FILTER_VALUES(run, filter))))
         return store_check(store, error) &&
                FAIL(error, "no function of run %s matches %s; rtscope functions lists them",
                     run->name, filter->function);
@@ -78,8 +79,8 @@ static struct rows *prepare(struct store *store, const char *sql, GError **error
 
 /* The user's column comes before the report's own order: numbers falling, text rising. */
 static struct rows *select_sorted(struct store *store, const struct run *run,
-                                  const struct filter *filter, const char *select, const char *order,
-                                  GError **error)
+                                  const struct filter *filter, const char *select,
+                                  const char *order, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT * FROM (%s) ORDER BY ", select);
@@ -93,8 +94,8 @@ static struct rows *select_sorted(struct store *store, const struct run *run,
             return FAIL_NULL(error, "there is no column %s to sort by; choose one of %s",
                              filter->sort, names);
         }
-        g_string_append_printf(sql, "iif(typeof(\"%1$s\") = 'text', \"%1$s\", -\"%1$s\") NULLS LAST, ",
-                               column);
+        g_string_append_printf(
+            sql, "iif(typeof(\"%1$s\") = 'text', \"%1$s\", -\"%1$s\") NULLS LAST, ", column);
     }
     struct rows *rows = prepare(store, g_string_append(sql, order)->str, error);
     if (rows)
@@ -102,8 +103,8 @@ static struct rows *select_sorted(struct store *store, const struct run *run,
     return rows;
 }
 
-struct rows *query_functions(struct store *store, const struct run *run, const struct filter *filter,
-                             GError **error)
+struct rows *query_functions(struct store *store, const struct run *run,
+                             const struct filter *filter, GError **error)
 {
     static const char order[] = "self_ns DESC, name, address";
     if (!filter->thread && filter->core < 0 && filter->by == BY_NOTHING)
@@ -114,13 +115,14 @@ struct rows *query_functions(struct store *store, const struct run *run, const s
                              order, error);
     g_autofree char *select = g_strdup_printf(
         "SELECT s.name, %ssymbol, file, line, address, sum(calls) AS calls,"
-        " max(sum(self_ns), 0) AS self_ns, max(sum(total_ns), 0) AS total_ns, sum(wall_ns) AS wall_ns,"
+        " max(sum(self_ns), 0) AS self_ns, max(sum(total_ns), 0) AS total_ns, sum(wall_ns) AS "
+        "wall_ns,"
         " min(min_ns) AS min_ns,"
         " percentile(merge_all(histogram), 50, min(min_ns), max(max_ns)) AS p50_ns,"
         " percentile(merge_all(histogram), 99, min(min_ns), max(max_ns)) AS p99_ns,"
         " max(max_ns) AS max_ns FROM function_sums JOIN symbols s USING (run_id, function)"
-        " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID THREAD_IS("context") CORE_IS
-        " AND" FUNCTION_IS("s") " GROUP BY function%s",
+        " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID THREAD_IS("context")
+            CORE_IS " AND" FUNCTION_IS("s") " GROUP BY function%s",
         groupings[filter->by].columns, groupings[filter->by].groups);
     return select_sorted(store, run, filter, select, order, error);
 }
@@ -146,8 +148,8 @@ struct rows *query_load(struct store *store, const struct run *run, const struct
         "SELECT %score, elapsed_ns, thread_ns, irq_ns, agent_ns, idle_ns, away_ns, unknown_ns,"
         " load_percent FROM core_load WHERE run = " RUN_NAME CORE_IS,
         filter->has_intervals ? "start_ns, " : "");
-    return select_sorted(store, run, filter, select, filter->has_intervals ? "start_ns, core" : "core",
-                         error);
+    return select_sorted(store, run, filter, select,
+                         filter->has_intervals ? "start_ns, core" : "core", error);
 }
 
 struct rows *query_edges(struct store *store, const struct run *run, const struct filter *filter,
@@ -168,11 +170,12 @@ struct rows *query_edges(struct store *store, const struct run *run, const struc
 struct rows *query_runs(struct store *store, const struct run *run, const struct filter *filter,
                         GError **error)
 {
-    return select_sorted(store, run, filter,
-                         "SELECT id, name, recorded_at, firmware, build_id, source, cores, clock_hz,"
-                         " elapsed_ns, \"end\", exit_status, complete, lost_events, damaged_bytes,"
-                         " wire_bytes, emulated, shared_clock FROM runs",
-                         "id", error);
+    return select_sorted(
+        store, run, filter,
+        "SELECT id, name, recorded_at, firmware, build_id, source, cores, clock_hz,"
+        " elapsed_ns, \"end\", exit_status, complete, lost_events, damaged_bytes,"
+        " wire_bytes, emulated, shared_clock FROM runs",
+        "id", error);
 }
 
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
@@ -180,11 +183,12 @@ void query_paths(struct store *store, const struct run *run, const struct filter
 {
     g_autoptr(GByteArray) saved = g_byte_array_new();
     path_tree_start(tree);
-    sqlite3_stmt *row = QUERY(store,
-                              "SELECT name || iif(context < 0, ' (interrupt)', ''), context FROM paths"
-                              " JOIN contexts USING (run_id, context)"
-                              " WHERE run_id = " RUN_ID THREAD_IS("context") " ORDER BY 1",
-                              FILTER_VALUES(run, filter));
+    sqlite3_stmt *row =
+        QUERY(store,
+              "SELECT name || iif(context < 0, ' (interrupt)', ''), context FROM paths"
+              " JOIN contexts USING (run_id, context)"
+              " WHERE run_id = " RUN_ID THREAD_IS("context") " ORDER BY 1",
+              FILTER_VALUES(run, filter));
     while (statement_step(store, row)) {
         const char *name = (const char *)sqlite3_column_text(row, 0);
         if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
@@ -192,7 +196,8 @@ void query_paths(struct store *store, const struct run *run, const struct filter
         uint32_t root = path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
         sqlite3_stmt *blob = QUERY(store, "SELECT tree FROM paths WHERE run_id = ? AND context = ?",
                                    INTEGER(run->id), statement_value(row, 1));
-        if (statement_step(store, blob) && store_decompress(store, statement_value(blob, 0), saved) &&
+        if (statement_step(store, blob) &&
+            store_decompress(store, statement_value(blob, 0), saved) &&
             !path_tree_merge_saved(tree, root, saved->data, saved->len))
             store_fail_as_damaged(store);
         sqlite3_reset(blob);
@@ -203,7 +208,8 @@ char *query_function_name(struct store *store, const struct run *run, uint32_t f
 {
     sqlite3_stmt *row = QUERY(store, "SELECT name FROM symbols WHERE run_id = ? AND function = ?",
                               INTEGER(run->id), INTEGER((int32_t)function));
-    char *name = g_strdup(statement_step(store, row) ? (const char *)sqlite3_column_text(row, 0) : "?");
+    char *name =
+        g_strdup(statement_step(store, row) ? (const char *)sqlite3_column_text(row, 0) : "?");
     sqlite3_reset(row);
     return name;
 }

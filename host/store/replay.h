@@ -15,7 +15,8 @@ struct replay {
 };
 
 /* The player stands before every event from `from_ns` on. */
-void replay_open(struct replay *replay, struct store *store, const struct run *run, int64_t from_ns);
+void replay_open(struct replay *replay, struct store *store, const struct run *run,
+                 int64_t from_ns);
 void replay_close(struct replay *replay);
 
 /* As player_step, for a caller that wants no sums. */

@@ -5,10 +5,10 @@
 /* The callers that are no function become -1 and -2. */
 #define FUNCTION(number) INTEGER((int32_t)(number))
 
-#define ADD_CALLS_AND_TIMES                                                                  \
-    " ON CONFLICT DO UPDATE SET calls = calls + ?3, self_ns = self_ns + ?4,"                 \
-    " total_ns = total_ns + ?5, wall_ns = wall_ns + ?6,"                                     \
-    " min_ns = coalesce(min(min_ns, ?7), min_ns, ?7),"                                       \
+#define ADD_CALLS_AND_TIMES                                                  \
+    " ON CONFLICT DO UPDATE SET calls = calls + ?3, self_ns = self_ns + ?4," \
+    " total_ns = total_ns + ?5, wall_ns = wall_ns + ?6,"                     \
+    " min_ns = coalesce(min(min_ns, ?7), min_ns, ?7),"                       \
     " max_ns = coalesce(max(max_ns, ?8), max_ns, ?8), histogram = merge_two(histogram, ?9)"
 
 void store_add_symbol(struct store *store, const struct run *run, uint32_t function,
@@ -101,9 +101,10 @@ static void add_function_with(const struct visit *visit, const char *sql,
                               struct value tenth, struct value eleventh)
 {
     bool has_durations = histogram->len > 0;
-    EXECUTE(visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function), INTEGER(sum->calls),
-            INTEGER(sum->self_ns), INTEGER(sum->total_ns), INTEGER(sum->wall_ns),
-            INTEGER_IF(has_durations, sum->min_ns), INTEGER_IF(has_durations, sum->max_ns),
+    EXECUTE(visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function),
+            INTEGER(sum->calls), INTEGER(sum->self_ns), INTEGER(sum->total_ns),
+            INTEGER(sum->wall_ns), INTEGER_IF(has_durations, sum->min_ns),
+            INTEGER_IF(has_durations, sum->max_ns),
             has_durations ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh);
 }
 
@@ -129,14 +130,17 @@ static void add_function(const struct visit *visit, struct function_sum *const *
         add_function_with(visit,
                           "INSERT INTO function_sums VALUES (?1, ?10, ?11, ?2, ?3, ?4, ?5, ?6, ?7,"
                           " ?8, ?9)" ADD_CALLS_AND_TIMES,
-                          sums[i], histogram, INTEGER(sums[i]->scope->context), INTEGER(sums[i]->scope->core));
+                          sums[i], histogram, INTEGER(sums[i]->scope->context),
+                          INTEGER(sums[i]->scope->core));
         add_to_total(&total, sums[i]);
     }
     add_function_with(
         visit,
-        "INSERT INTO function_totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, percentile(?9, ?10, ?7, ?8),"
+        "INSERT INTO function_totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, percentile(?9, ?10, ?7, "
+        "?8),"
         " percentile(?9, ?11, ?7, ?8), ?8, ?9)" ADD_CALLS_AND_TIMES ", (p50_ns, p99_ns) = (SELECT"
-        " percentile(h, ?10, l, m), percentile(h, ?11, l, m) FROM (SELECT merge_two(histogram, ?9) h,"
+        " percentile(h, ?10, l, m), percentile(h, ?11, l, m) FROM (SELECT merge_two(histogram, ?9) "
+        "h,"
         " coalesce(min(min_ns, ?7), min_ns, ?7) l, coalesce(max(max_ns, ?8), max_ns, ?8) m))",
         &total, total_histogram, INTEGER(50), INTEGER(99));
 }

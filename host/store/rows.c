@@ -24,8 +24,10 @@ static void note_failure(struct store *store, GError **error)
     if (code == SQLITE_AUTH || code == SQLITE_READONLY) {
         (void)FAIL(error, "that query would change something; rtscope sql only reads");
     } else if (code == SQLITE_ERROR || code == SQLITE_TOOBIG || code == SQLITE_MISMATCH) {
-        (void)FAIL(error, "the query failed: %s; the views are functions, threads, core_load, "
-                          "edges, calls, slices and runs", sqlite3_errmsg(store->connection));
+        (void)FAIL(error,
+                   "the query failed: %s; the views are functions, threads, core_load, "
+                   "edges, calls, slices and runs",
+                   sqlite3_errmsg(store->connection));
     } else {
         store_fail(store);
         store_check(store, error);

@@ -41,12 +41,13 @@ static void read_run(sqlite3_stmt *row, struct run *run)
 
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
 {
-    sqlite3_stmt *row = QUERY(store,
-                              "SELECT id, name, build_id, cores, clock_hz, origin_ticks, elapsed_ns,"
-                              " \"end\", exit_status, lost_events, damaged_bytes, wire_bytes,"
-                              " complete, emulated, shared_clock"
-                              " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
-                              text_value(name));
+    sqlite3_stmt *row =
+        QUERY(store,
+              "SELECT id, name, build_id, cores, clock_hz, origin_ticks, elapsed_ns,"
+              " \"end\", exit_status, lost_events, damaged_bytes, wire_bytes,"
+              " complete, emulated, shared_clock"
+              " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
+              text_value(name));
     bool is_found = statement_step(store, row);
     if (is_found)
         read_run(row, run);
@@ -85,13 +86,14 @@ void store_add_run(struct store *store, struct run *run, const char *stem, const
 
 void store_update_run(struct store *store, const struct run *run)
 {
-    EXECUTE(store,
-            "UPDATE runs SET (build_id, cores, clock_hz, origin_ticks, elapsed_ns, \"end\","
-            " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
-            INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
-            INTEGER_IF(run->end == RUN_EXIT, run->exit_status), INTEGER(run->lost_events),
-            INTEGER(run->damaged_bytes), INTEGER(run->wire_bytes), INTEGER(run->is_complete),
-            INTEGER(run->is_emulated), INTEGER(run->has_shared_clock), INTEGER(run->id));
+    EXECUTE(
+        store,
+        "UPDATE runs SET (build_id, cores, clock_hz, origin_ticks, elapsed_ns, \"end\","
+        " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
+        INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
+        INTEGER_IF(run->end == RUN_EXIT, run->exit_status), INTEGER(run->lost_events),
+        INTEGER(run->damaged_bytes), INTEGER(run->wire_bytes), INTEGER(run->is_complete),
+        INTEGER(run->is_emulated), INTEGER(run->has_shared_clock), INTEGER(run->id));
 }

@@ -14,30 +14,37 @@ void store_fail(struct store *store)
     const char *cause = sqlite3_errmsg(store->connection);
     switch (sqlite3_errcode(store->connection)) {
     case SQLITE_NOTADB:
-        (void)FAIL(error, "%s is not an rtscope database; choose another file with --db", store->path);
+        (void)FAIL(error, "%s is not an rtscope database; choose another file with --db",
+                   store->path);
         break;
     case SQLITE_CORRUPT:
         store_fail_as_damaged(store);
         break;
     case SQLITE_FULL:
     case SQLITE_IOERR:
-        (void)FAIL(error, "cannot write to %s: %s; free some disk space or use --db elsewhere "
-                          "(earlier runs are whole)", store->path, cause);
+        (void)FAIL(error,
+                   "cannot write to %s: %s; free some disk space or use --db elsewhere "
+                   "(earlier runs are whole)",
+                   store->path, cause);
         break;
     case SQLITE_BUSY:
         (void)FAIL(error, "%s is locked by another program; close that and try again", store->path);
         break;
     default:
-        (void)FAIL(error, "cannot use %s: %s; check the file and its folder's permissions, or "
-                          "choose another with --db", store->path, cause);
+        (void)FAIL(error,
+                   "cannot use %s: %s; check the file and its folder's permissions, or "
+                   "choose another with --db",
+                   store->path, cause);
     }
 }
 
 void store_fail_as_damaged(struct store *store)
 {
     if (!store->failure)
-        (void)FAIL(&store->failure, "%s is damaged; restore a copy, or record into another file "
-                                    "with --db", store->path);
+        (void)FAIL(&store->failure,
+                   "%s is damaged; restore a copy, or record into another file "
+                   "with --db",
+                   store->path);
 }
 
 bool store_check(const struct store *store, GError **error)
@@ -134,11 +141,13 @@ bool store_decompress(struct store *store, struct value packed, GByteArray *out)
 {
     if (!store->decompressor)
         store->decompressor = ZSTD_createDCtx();
-    unsigned long long size =
-        packed.type == VALUE_BLOB ? ZSTD_getFrameContentSize(packed.bytes, packed.size) : ULLONG_MAX;
+    unsigned long long size = packed.type == VALUE_BLOB
+                                  ? ZSTD_getFrameContentSize(packed.bytes, packed.size)
+                                  : ULLONG_MAX;
     if (size <= MAX_PLAIN_BYTES) {
         g_byte_array_set_size(out, (guint)size);
-        if (ZSTD_decompressDCtx(store->decompressor, out->data, size, packed.bytes, packed.size) == size)
+        if (ZSTD_decompressDCtx(store->decompressor, out->data, size, packed.bytes, packed.size) ==
+            size)
             return true;
     }
     g_byte_array_set_size(out, 0);

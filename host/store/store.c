@@ -33,15 +33,17 @@ static bool connect_to_file(struct store *store, enum store_access access, GErro
             return FAIL(error, "cannot write to %s: %s; choose another file with --db", store->path,
                         g_strerror(errno));
         if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-            return FAIL(error, "another rtscope is recording into %s; wait for it, or choose "
-                               "another file with --db", store->path);
+            return FAIL(error,
+                        "another rtscope is recording into %s; wait for it, or choose "
+                        "another file with --db",
+                        store->path);
     }
     /* With a folder, so that SQLite takes no name for a URI or for memory. A reader that may write
      * can tidy the log away after a crash; one that may not still gets to read. */
-    g_autofree char *path =
-        g_path_is_absolute(store->path) ? g_strdup(store->path) : g_strconcat("./", store->path, NULL);
-    if (sqlite3_open_v2(path, &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-        SQLITE_OK)
+    g_autofree char *path = g_path_is_absolute(store->path) ? g_strdup(store->path)
+                                                            : g_strconcat("./", store->path, NULL);
+    if (sqlite3_open_v2(path, &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
         store_fail(store);
     sqlite3_busy_timeout(store->connection, BUSY_MS);
     return store_check(store, error);
@@ -52,8 +54,9 @@ static void create_schema(struct store *store)
 {
     store_script(store, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
                         "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
-                        "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
-                        "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
+                        "PRAGMA application_id = " G_STRINGIFY(
+                            APPLICATION_ID) ";"
+                                            "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
     store_script(store, runs_sql);
     store_script(store, sums_sql);
     store_script(store, "COMMIT");
@@ -65,8 +68,8 @@ static bool check_format(struct store *store, enum store_access access, GError *
         store_script(store, "BEGIN");
     int64_t application = ask_number(store, "PRAGMA application_id");
     int64_t version = ask_number(store, "PRAGMA user_version");
-    bool is_empty =
-        application == 0 && version == 0 && ask_number(store, "SELECT count(*) FROM sqlite_schema") == 0;
+    bool is_empty = application == 0 && version == 0 &&
+                    ask_number(store, "SELECT count(*) FROM sqlite_schema") == 0;
     if (!store_check(store, error))
         return false;
     if (is_empty && access == STORE_READ)
@@ -75,8 +78,10 @@ static bool check_format(struct store *store, enum store_access access, GError *
         return FAIL(error, "%s is another program's database; choose another file with --db",
                     store->path);
     if (version > FORMAT_VERSION)
-        return FAIL(error, "%s has format %" G_GINT64_FORMAT ", newer than this rtscope's %d; "
-                           "upgrade rtscope", store->path, version, FORMAT_VERSION);
+        return FAIL(error,
+                    "%s has format %" G_GINT64_FORMAT ", newer than this rtscope's %d; "
+                    "upgrade rtscope",
+                    store->path, version, FORMAT_VERSION);
     if (access == STORE_WRITE) {
         /* With the log this cannot corrupt the file; a power cut may cost the last commits. */
         store_script(store, "PRAGMA synchronous = NORMAL");

@@ -2,9 +2,9 @@
 
 /* A CRC is linear: a byte's entry is the exclusive or of the entries of its bits. */
 #define IF_BIT(byte, bit, entry) (((byte) >> (bit)&1) * (entry))
-#define ENTRY(n)                                                                             \
-    (IF_BIT(n, 0, 0x77073096U) ^ IF_BIT(n, 1, 0xee0e612cU) ^ IF_BIT(n, 2, 0x076dc419U) ^     \
-     IF_BIT(n, 3, 0x0edb8832U) ^ IF_BIT(n, 4, 0x1db71064U) ^ IF_BIT(n, 5, 0x3b6e20c8U) ^     \
+#define ENTRY(n)                                                                         \
+    (IF_BIT(n, 0, 0x77073096U) ^ IF_BIT(n, 1, 0xee0e612cU) ^ IF_BIT(n, 2, 0x076dc419U) ^ \
+     IF_BIT(n, 3, 0x0edb8832U) ^ IF_BIT(n, 4, 0x1db71064U) ^ IF_BIT(n, 5, 0x3b6e20c8U) ^ \
      IF_BIT(n, 6, 0x76dc4190U) ^ IF_BIT(n, 7, 0xedb88320U))
 #define ENTRIES_4(n) ENTRY(n), ENTRY((n) + 1), ENTRY((n) + 2), ENTRY((n) + 3)
 #define ENTRIES_16(n) ENTRIES_4(n), ENTRIES_4((n) + 4), ENTRIES_4((n) + 8), ENTRIES_4((n) + 12)

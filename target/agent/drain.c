@@ -109,8 +109,12 @@ static bool send_notice(enum rts_frame_kind kind, uint32_t sequence, uint32_t wo
 static bool send_image(void)
 {
     const uint32_t fields[RTS_IMAGE_FIELDS] = {
-        RTS_PROTOCOL_VERSION, rts_port_clock_hz(),   RTS_CORES, (uint32_t)(uintptr_t)rts_code_start,
-        RTS_CODE_SHIFT,       rts_port_image_flags(),
+        RTS_PROTOCOL_VERSION,
+        rts_port_clock_hz(),
+        RTS_CORES,
+        (uint32_t)(uintptr_t)rts_code_start,
+        RTS_CODE_SHIFT,
+        rts_port_image_flags(),
     };
     unsigned id_bytes = rts_build_id_note[BUILD_ID_SIZE_OFFSET];
     return send_notice(RTS_FRAME_IMAGE, rts_names_round(), RTS_WORD(IMAGE), fields,
@@ -204,7 +208,8 @@ static bool flush(struct rts_core *core)
     return false;
 }
 
-/* A core that has not closed its ring by then has recorded nothing for long, so it is safe to read. */
+/* A core that has not closed its ring by then has recorded nothing for long, so it is safe to read.
+ */
 static void wait_for_rings_to_close(void)
 {
     uint32_t since = (uint32_t)rts_port_clock();

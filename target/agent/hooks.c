@@ -29,7 +29,8 @@ void rts_hook_core_stop(void)
 __attribute__((noinline)) static void switch_slowly(uint32_t thread, enum rts_switch_reason reason,
                                                     rts_port_mask_t unmasked)
 {
-    rts_ring_add_slowly(RTS_WORD(SWITCH), (const uint32_t[RTS_SWITCH_FIELDS]){thread, reason}, unmasked);
+    rts_ring_add_slowly(RTS_WORD(SWITCH), (const uint32_t[RTS_SWITCH_FIELDS]){thread, reason},
+                        unmasked);
     ((struct rts_core *)rts_port_core_state())->thread = thread;
     rts_port_restore(unmasked);
 }

@@ -17,10 +17,9 @@ static inline rts_port_mask_t rts_lock(struct rts_lock *lock)
     for (;;) {
         rts_port_mask_t unmasked = rts_port_mask();
         unsigned nobody = 0;
-        if (RTS_CORES == 1 ||
-            atomic_compare_exchange_strong_explicit(&lock->holder, &nobody,
-                                                    rts_port_core_number() + 1,
-                                                    memory_order_acquire, memory_order_relaxed))
+        if (RTS_CORES == 1 || atomic_compare_exchange_strong_explicit(
+                                  &lock->holder, &nobody, rts_port_core_number() + 1,
+                                  memory_order_acquire, memory_order_relaxed))
             return unmasked;
         rts_port_restore(unmasked);
         /* Only a fault can bring the holder back here, and its last words must get out. */

@@ -4,7 +4,8 @@
 #include "ring.h"
 
 _Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
-_Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS, "a thread's fields");
+_Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS,
+               "a thread's fields");
 
 enum {
     NAME_WORDS = RTS_NAME_BYTES / 4,
@@ -161,7 +162,8 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigne
 {
     struct rts_entity *entity = &thread->entity;
     const uint32_t fields[RTS_THREAD_FIELDS] = {
-        new_id(&last_thread_id), priority, core_mask, (uint32_t)(uintptr_t)stack_base, (uint32_t)stack_size, true};
+        new_id(&last_thread_id), priority, core_mask, (uint32_t)(uintptr_t)stack_base,
+        (uint32_t)stack_size,    true};
     entity->record = RTS_WORD(THREAD);
     for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
         entity->fields[i] = fields[i];

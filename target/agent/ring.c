@@ -74,6 +74,16 @@ RTS_INLINE bool has_room(const struct rts_core *core, unsigned used)
     return used < (state_of(core) == RTS_CORE_DROPPING ? WATERMARK : FULL_MARK);
 }
 
+/* A thread could be switched out of a drain of its own. It may be on another core afterwards. */
+static struct rts_core *let_drain_interrupt(rts_port_mask_t unmasked)
+{
+    rts_port_request_drain();
+    rts_port_restore(unmasked);
+    rts_port_take_interrupts();
+    rts_port_mask();
+    return rts_port_core_state();
+}
+
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked)
 {
     struct rts_core *core = rts_port_core_state();
@@ -85,9 +95,10 @@ void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t
     }
     unsigned used = wrap_and_measure(core);
     if (!has_room(core, used)) {
-        /* Where a thread could be switched out, the drain's interrupt has had its chance. */
         if (core->depth > 0 || rts_port_was_masked(unmasked))
             rts_drain_now(core, unmasked);
+        else if (state_of(core) == RTS_CORE_RECORDING)
+            core = let_drain_interrupt(unmasked);
         if (!is_open(core))
             return;
         used = wrap_and_measure(core);

@@ -139,22 +139,21 @@ void rts_ring_close(struct rts_core *core);
 void rts_ring_close_all(void);
 
 /* Adds a record of the message table, as RTS_ADD(core, unmasked, WAKE, thread, cause). */
-#define RTS_ADD(core, unmasked, NAME, ...)                                                   \
-    do {                                                                                     \
-        const uint32_t fields[] = {0, __VA_ARGS__};                                          \
-        _Static_assert(sizeof fields / 4 == 1 + RTS_##NAME##_FIELDS, "fields of " #NAME);    \
-        if (!rts_ring_add_quickly(core, RTS_WORD(NAME), fields + 1, RTS_##NAME##_FIELDS))    \
-            /* A second array, so that the quick way keeps the first in registers. */        \
-            rts_ring_add_slowly(RTS_WORD(NAME), (const uint32_t[]){0, __VA_ARGS__} + 1,      \
-                                unmasked);                                                   \
+#define RTS_ADD(core, unmasked, NAME, ...)                                                         \
+    do {                                                                                           \
+        const uint32_t fields[] = {0, __VA_ARGS__};                                                \
+        _Static_assert(sizeof fields / 4 == 1 + RTS_##NAME##_FIELDS, "fields of " #NAME);          \
+        if (!rts_ring_add_quickly(core, RTS_WORD(NAME), fields + 1, RTS_##NAME##_FIELDS))          \
+            /* A second array, so that the quick way keeps the first in registers. */              \
+            rts_ring_add_slowly(RTS_WORD(NAME), (const uint32_t[]){0, __VA_ARGS__} + 1, unmasked); \
     } while (0)
 
 /* The same from any context. */
-#define RTS_EMIT(NAME, ...)                                         \
-    do {                                                            \
-        rts_port_mask_t unmasked = rts_port_mask();                 \
+#define RTS_EMIT(NAME, ...)                                          \
+    do {                                                             \
+        rts_port_mask_t unmasked = rts_port_mask();                  \
         RTS_ADD(rts_port_core_state(), unmasked, NAME, __VA_ARGS__); \
-        rts_port_restore(unmasked);                                 \
+        rts_port_restore(unmasked);                                  \
     } while (0)
 
 #endif

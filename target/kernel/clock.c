@@ -89,11 +89,18 @@ void clock_handle_irq(void)
         alarm_cancel(alarm);
         alarm->ring(alarm);
     }
+    const struct alarm *firm = core->alarms;
+    while (firm->can_wait)
+        firm = firm->next;
     uint64_t next_due = core->alarms->due;
+    uint64_t firm_due = firm->due;
     sched_unlock(previous_mask);
 
-    /* Outside the lock, as QEMU may end the core's turn here. Only threads set alarms. */
+    /* Outside the lock, since QEMU may end the core's turn here and run others until that time.
+     * A short period would then starve the core for ever, so its timer waits for the tick. */
     arch_timer_set(next_due);
+    if (next_due != firm_due && arch_clock() >= next_due)
+        arch_timer_set(firm_due);
 }
 
 static uint32_t tick_period(void)

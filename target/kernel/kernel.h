@@ -22,6 +22,8 @@ struct alarm {
     uint64_t due;
     /* Called locked, from the clock's interrupt. */
     void (*ring)(struct alarm *alarm);
+    /* A periodic timer's, which may be put off if the core cannot keep up. */
+    bool can_wait;
     struct alarm *next;
     /* NULL unless it is set. */
     struct alarm **link;

@@ -6,8 +6,9 @@
 
 struct core reef_cores[REEF_CORES];
 
-/* A ticket lock, so that no core starves. */
-static atomic_uint next_ticket, served_ticket;
+/* No ticket lock: an emulator with fewer host processors than cores would stall at every ticket. */
+static atomic_bool is_locked;
+static atomic_uint waiting_cores;
 static struct reef_thread_list ready;
 /* Cores whose chosen thread changed since the lock was taken. */
 static unsigned cores_to_tell;
@@ -19,25 +20,28 @@ static unsigned bit_of(const struct core *core)
 
 static void acquire(void)
 {
-    unsigned ticket = atomic_fetch_add_explicit(&next_ticket, 1, memory_order_relaxed);
-    while (atomic_load_explicit(&served_ticket, memory_order_acquire) != ticket) {
+    if (!atomic_exchange_explicit(&is_locked, true, memory_order_acquire))
+        return;
+    atomic_fetch_add_explicit(&waiting_cores, 1, memory_order_relaxed);
+    while (atomic_load_explicit(&is_locked, memory_order_relaxed) ||
+           atomic_exchange_explicit(&is_locked, true, memory_order_acquire)) {
         /* The holder may have faulted. */
         if (halt_has_begun())
             halt_this_core();
         arch_relax();
     }
+    atomic_fetch_sub_explicit(&waiting_cores, 1, memory_order_relaxed);
 }
 
 static void release(void)
 {
     unsigned others = cores_to_tell & ~bit_of(this_core());
     cores_to_tell = 0;
-    unsigned next = atomic_load_explicit(&served_ticket, memory_order_relaxed) + 1;
-    atomic_store_explicit(&served_ticket, next, memory_order_release);
+    atomic_store_explicit(&is_locked, false, memory_order_release);
     if (others)
         board_irq_raise(REEF_IRQ_RESCHEDULE, others);
-    /* Under QEMU a core that was told, or is next in line, would wait for this one's whole turn. */
-    if (others || atomic_load_explicit(&next_ticket, memory_order_relaxed) != next)
+    /* Under QEMU a core that was told, or that waits, would wait for this one's whole turn. */
+    if (others || atomic_load_explicit(&waiting_cores, memory_order_relaxed) > 0)
         arch_relax();
 }
 

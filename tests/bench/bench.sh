@@ -4,7 +4,7 @@
 BUILD=${BUILD:-build}
 RTSCOPE=$PWD/$BUILD/rtscope
 WORK=$PWD/$BUILD/bench
-PINNED_FLAGS='-O2 -marm -flto=auto'
+export PINNED_FLAGS='-O2 -marm -flto=auto'
 
 # firmware NAME [VARIABLE=value ...] builds the folder $WORK/NAME into $WORK/NAME.elf.
 firmware() {

@@ -36,7 +36,8 @@ static uint64_t make_program(uint64_t seed, unsigned busy_percent)
     for (unsigned i = FUNCTIONS; i-- > 0;) {
         struct function *function = &functions[i];
         unsigned next_layer = (i / WIDTH + 1) * WIDTH;
-        *function = (struct function){.statements = 1 + below(9), .rounds_mask = (1U << below(4)) - 1};
+        *function =
+            (struct function){.statements = 1 + below(9), .rounds_mask = (1U << below(4)) - 1};
         paths[i] = 1;
         if (next_layer < FUNCTIONS && below(100) < busy_percent)
             function->callee_count = 1 + below(MAX_CALLEES - 1);

@@ -17,11 +17,11 @@
 #if RTS_ENABLED
 #define RTS_API(declaration) declaration;
 #else
-#define RTS_API(declaration)                                                                    \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")     \
-        RTS_NO_PROBE static inline declaration                                                  \
-    {                                                                                           \
-    }                                                                                           \
+#define RTS_API(declaration)                                                                \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"") \
+        RTS_NO_PROBE static inline declaration                                              \
+    {                                                                                       \
+    }                                                                                       \
     _Pragma("GCC diagnostic pop")
 #endif
 

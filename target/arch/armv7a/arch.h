@@ -1,4 +1,5 @@
-/* What reef and its boards need of an ARMv7-A core beyond cpu.h. All code runs in Supervisor mode. */
+/* What reef and its boards need of an ARMv7-A core beyond cpu.h. All code runs in Supervisor mode.
+ */
 #ifndef ARCH_H
 #define ARCH_H
 

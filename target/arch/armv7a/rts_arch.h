@@ -14,6 +14,12 @@ typedef unsigned rts_port_mask_t;
 #define rts_port_clock arch_clock
 #define rts_port_clock_hz arch_clock_hz
 
+/* An interrupt that was just raised on this core is taken by the end of this. */
+ARCH_INLINE void rts_port_take_interrupts(void)
+{
+    __asm__ volatile("dsb\n\tisb" : : : "memory");
+}
+
 /* Each use is listed in .rts_stamps, for the emulator's plugin. It has no barrier: reads of the
  * counter stay in order among themselves, and that is all that the stream needs. */
 ARCH_INLINE uint64_t rts_port_stamp(void)

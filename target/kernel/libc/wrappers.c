@@ -45,8 +45,9 @@ WITH_LOCK(int, setvbuf, (FILE *file, char *buffer, int mode, size_t size),
     {                                                               \
         return reentrant_name(&libc_thread_state, __VA_ARGS__);     \
     }
-#define FROM_TEXT(type, name) \
-    WITH_OWN_STATE(type, name, (const char *text, char **end, int base), _##name##_r, text, end, base)
+#define FROM_TEXT(type, name)                                                                    \
+    WITH_OWN_STATE(type, name, (const char *text, char **end, int base), _##name##_r, text, end, \
+                   base)
 
 int __real__svfprintf_r(struct _reent *state, FILE *file, const char *format, va_list list);
 int __real___ssvfscanf_r(struct _reent *state, FILE *file, const char *format, va_list list);

@@ -46,7 +46,8 @@ NO_PROBE static void close_packet(void *unused)
 
 NO_PROBE void recorder_start(void)
 {
-    const struct barectf_platform_callbacks callbacks = {read_clock, is_full, open_packet, close_packet};
+    const struct barectf_platform_callbacks callbacks = {read_clock, is_full, open_packet,
+                                                         close_packet};
     barectf_init(&context, packet, sizeof packet, callbacks, NULL);
     open_packet(NULL);
 }

@@ -1,0 +1,63 @@
+#!/bin/bash
+# The linters, as TAP. The compiler's -Wall -Wextra -Werror is part of every build.
+set -uo pipefail
+BUILD=${BUILD:-build}
+
+check() {
+    local output
+    if output=$("$1" 2>&1); then
+        echo "ok - $1"
+    else
+        printf '%s\n' "not ok - $1" "$output"
+    fi
+}
+
+c_files() {
+    find "$@" -name '*.[ch]' -o -name '*.cpp'
+}
+
+formatting() {
+    c_files boards host kernel-hooks protocol target tests | xargs clang-format --dry-run --Werror
+}
+
+shell_scripts() {
+    find quickstart .ci/run tests -type f \( -name '*.sh' -o -name quickstart -o -name run \) -print0 |
+        xargs -0 shellcheck -x
+}
+
+# tidy FLAG... checks the files that standard input names.
+tidy() {
+    xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2>&1 | sed '/warnings* generated/d'
+}
+
+host_code() {
+    local flags
+    read -ra flags <<<"$(make -s host-flags)"
+    { find host protocol tests/{support,system,unit} -name '*.c' && ls tests/bench/*.c tests/bench/*/linux_main.c; } |
+        tidy "${flags[@]}"
+}
+
+target_code() {
+    local flags headers=$BUILD/lint
+    mkdir -p "$headers"
+    barectf generate --code-dir="$headers" --headers-dir="$headers" --metadata-dir="$headers" \
+        tests/bench/barectf/config.yaml || return
+    eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone system-flags))"
+    # Clang spells some of GCC's options otherwise, and needs to be told where newlib is.
+    flags=("${flags[@]/-march=*/-mcpu=cortex-a15}" --target=arm-none-eabi -ffreestanding -Wno-unknown-attributes
+        -Wno-unknown-pragmas -Wno-missing-prototypes -idirafter /usr/include/newlib -isystem "$headers"
+        -Itests/bench/probe_cost)
+    find boards target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c | tidy "${flags[@]}" || return
+    local library
+    library=$(echo /usr/include/newlib/c++/*)
+    find tests/firmware -name '*.cpp' | tidy -isystem "$library" -isystem "$library/arm-none-eabi" \
+        "${flags[@]/-std=*/-std=gnu++17}"
+}
+
+protocol_page() {
+    diff <("$BUILD/print_tables") <(sed -n '/^| Type | Record/,/^$/p' docs/protocol.md | sed '/^$/d')
+}
+
+for linter in formatting shell_scripts host_code target_code protocol_page; do
+    check "$linter"
+done
