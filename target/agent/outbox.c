@@ -65,4 +65,4 @@ void rts_write_text(const char *text, size_t length)
     while (!rts_parcel_is_free(&parcel))
         if (!rts_outbox_pump(&parcel))
             rts_port_relax();
-}
+} /* NOLINT(clang-analyzer-core.StackAddressEscape): a free parcel is off the list. */
