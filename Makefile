@@ -10,7 +10,7 @@ all: $(BUILD)/rtscope
 include host/host.mk
 include tests/tests.mk
 
-firmware:
+firmware: $(if $(filter off,$(AGENT))$(filter compiler none,$(PROBES)),,$(BUILD)/rtscope)
 	@$(MAKE) --silent -f target/firmware.mk firmware
 
 demo: $(BUILD)/rtscope

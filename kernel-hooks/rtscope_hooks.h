@@ -23,7 +23,24 @@ struct rts_entity {
     struct rts_entity *next, **link;
 };
 
+/* ELF probes keep the return address of each open call in one of these. */
+struct rts_return {
+    uintptr_t address, stack_key;
+};
+
+struct rts_shadow {
+    struct rts_return *top, *last;
+    uintptr_t stack_base;
+    struct rts_return *first;
+    uint32_t thread_id;
+};
+
+/* Enough for any depth of calls on a stack of that size, since each takes at least 8 bytes of it.
+ * Tail calls take none. With fewer, the deepest calls run unprobed and are counted as lost. */
+#define RTS_RETURNS_FOR(stack_bytes) ((stack_bytes) / 8 + 2)
+
 struct rts_thread {
+    struct rts_shadow shadow;
     struct rts_entity entity;
 };
 
@@ -60,20 +77,24 @@ enum rts_object_kind {
     RTS_QUEUE,
 };
 
-/* Cores. Core 0 starts first, once RAM, atomics, the clock and the link work. A core is idle until
- * its first switch. It stops when it is parked for good, before another core calls rts_stop. */
-RTS_API(void rts_hook_core_start(void))
+/* Cores. Core 0 starts first, once RAM, atomics, the clock, the link and the drain's interrupt
+ * work: it measures the agent's costs, and unmasks interrupts for that. `returns` are for handlers.
+ * A core is idle until its first switch. It stops when it is parked for good, before rts_stop. */
+RTS_API(void rts_hook_core_start(struct rts_return *returns, size_t return_count))
 RTS_API(void rts_hook_core_stop(void))
 
-/* Threads. The name is copied. After the exit hook the agent no longer touches `thread`. */
+/* Threads. The name is copied. `returns` may be NULL if the thread needs no ELF probes. The agent
+ * is done with both once the thread has exited and is switched out. */
 RTS_API(void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
-                                    uint32_t core_mask, const void *stack_base, size_t stack_size))
+                                    uint32_t core_mask, const void *stack_base, size_t stack_size,
+                                    struct rts_return *returns, size_t return_count))
 RTS_API(void rts_hook_thread_name(struct rts_thread *thread, const char *name))
 RTS_API(void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned effective))
 RTS_API(void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask))
 RTS_API(void rts_hook_thread_exit(struct rts_thread *thread))
 
-/* Scheduling. Report a switch before another core can pick the old thread; `reason` is why that
+/* Scheduling. Report a switch just before the stacks change, and before another core can pick the
+ * old thread; `reason` is why that
  * one stopped. rts_hook_idle is the switch to no thread. Due times are on the port's clock. */
 RTS_API(void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason))
 RTS_API(void rts_hook_idle(enum rts_switch_reason reason))

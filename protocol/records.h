@@ -15,7 +15,8 @@
       F(depth, "interrupts and drains open now")) \
     R(CORE_START, core_start, 3, "", "The core starts recording, and is idle.", ) \
     R(CORE_STOP, core_stop, 4, "", "The stream's last record.", ) \
-    R(AGENT_BEGIN, agent_begin, 5, "", "The agent takes the core. It nests as an interrupt does.", ) \
+    R(AGENT_BEGIN, agent_begin, 5, "", "The agent takes the core. It nests as an interrupt does.", \
+      F(cause, "what needed it: 0 an entry, 1 a return, 2 anything else")) \
     R(AGENT_END, agent_end, 6, "", "The agent gives the core back.", ) \
     R(THREAD, thread, 7, "name", "Describes a thread. Repeated while it lives.", \
       F(id, "from 1, never used twice") \
@@ -42,7 +43,7 @@
     R(IRQ, irq, 13, "name", "Names an interrupt. Repeated.", \
       F(number, "as in IRQ_ENTER")) \
     R(IRQ_ENTER, irq_enter, 14, "", "A handler starts.", \
-      F(number, "the interrupt")) \
+      F(number, "the interrupt; 2^32 - 1 is the agent's own")) \
     R(IRQ_EXIT, irq_exit, 15, "", "The innermost handler ends.", ) \
     R(IRQ_DUE, irq_due, 16, "", "Says when the innermost handler should have started.", \
       F(due_low, "the clock, bits 0 to 31") \
@@ -69,12 +70,12 @@
       F(buffer, "the address of the jmp_buf")) \
     R(JUMP, jump, 25, "", "longjmp: the calls entered since that JUMP_SET end now.", \
       F(buffer, "the address of the jmp_buf")) \
-    R(IMAGE, image, 26, "build id", "Describes the firmware. Alone in an image frame.", \
+    R(IMAGE, image, 26, "build id", "Describes the firmware. First in an image frame.", \
       F(version, "of this protocol") \
       F(clock_hz, "ticks a second") \
       F(cores, "it has this many streams, from the frame's own upward") \
       F(code_base, "the address of function number 0") \
-      F(code_shift, "function n holds the address code_base + (n << code_shift)") \
+      F(code_shift, "with compiler probes, function n holds the address code_base + (n << code_shift)") \
       F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock")) \
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
@@ -83,7 +84,14 @@
       F(record, "the number of the stream's next record") \
       F(away_ns, "for how long, in all, since the record before; bits 0 to 31") \
       F(ran_ns, "how long the core has run again when that record is stamped") \
-      F(away_high, "bits 32 to 63 of away_ns"))
+      F(away_high, "bits 32 to 63 of away_ns")) \
+    R(COST, cost, 29, "", "What a kind of record costs, in ticks / 4096. In an image frame.", \
+      F(kind, "a record type; or 128 an entry, 129 a return, 130 + its cause for AGENT_BEGIN, 133 an interrupt's way in and out") \
+      F(before, "the time before its stamp") \
+      F(after, "the time after its stamp") \
+      F(spread, "how far the sum may be off")) \
+    R(SKIPPED, skipped, 30, "", "Calls ran without their probes. The others stay paired.", \
+      F(calls, "how many, since the last such record"))
 /* clang-format on */
 
 #define RTS_IGNORE(...)
@@ -106,6 +114,25 @@ enum {
     RTS_IDLE_THREAD = 0,
     RTS_IMAGE_EMULATED = 1,
     RTS_IMAGE_TAKES_TURNS = 2,
+    RTS_COST_FRACTION_BITS = 12,
+};
+
+#define RTS_AGENT_IRQ_NUMBER 0xffffffffU
+
+enum rts_cause {
+    RTS_CAUSE_ENTRY,
+    RTS_CAUSE_RETURN,
+    RTS_CAUSE_OTHER,
+    RTS_CAUSES,
+};
+
+/* The kinds of COST beyond the record types. */
+enum rts_cost_kind {
+    RTS_COST_ENTRY = 128,
+    RTS_COST_RETURN,
+    RTS_COST_AGENT_BEGIN,
+    RTS_COST_EXCEPTION = RTS_COST_AGENT_BEGIN + RTS_CAUSES,
+    RTS_COST_KINDS,
 };
 
 #endif

@@ -2,7 +2,7 @@
 # variables.
 
 BOARD ?= virt
-PROBES ?= compiler
+PROBES ?= elf
 AGENT ?= on
 RING ?= 16384
 MODE ?= trace
@@ -18,7 +18,9 @@ $(if $(word 2,$(APP))$(word 2,$(OUT)),$(error make cannot build with a space in 
 $(call one_of,BOARD,$(notdir $(wildcard boards/*)))
 
 KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/board_note.S
-AGENT_SOURCES = $(wildcard target/agent/*.c)
+# It is built as the application is, so that it has the same probes.
+SUBJECT_SOURCE := target/agent/cost_subject.c
+AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE),$(wildcard target/agent/*.c))
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 include boards/$(BOARD)/board.mk
 include target/arch/$(ARCH)/arch.mk
@@ -27,7 +29,7 @@ LINK ?= $(firstword $(BOARD_LINKS))
 
 $(call one_of,CORES,$(BOARD_CORES))
 $(call one_of,LINK,$(BOARD_LINKS))
-$(call one_of,PROBES,compiler none)
+$(call one_of,PROBES,elf compiler none)
 $(call one_of,AGENT,on off)
 $(call one_of,MODE,trace)
 
@@ -58,7 +60,10 @@ APP_OBJECT_DIR := $(BUILD)/firmware/app-$(call digest,$(CROSS) $(APP_FLAGS))
 
 AGENT_OBJECTS := $(if $(filter on,$(AGENT)),$(AGENT_SOURCES:%=$(SYSTEM_DIR)/%.o))
 SYSTEM_OBJECTS := $(KERNEL_SOURCES:%=$(SYSTEM_DIR)/%.o) $(AGENT_OBJECTS)
-APP_OBJECTS := $(APP_SOURCES:$(APP_DIR)/%=$(APP_OBJECT_DIR)/%.o)
+APP_OBJECTS := $(APP_SOURCES:$(APP_DIR)/%=$(APP_OBJECT_DIR)/%.o) \
+    $(if $(filter on,$(AGENT)),$(APP_OBJECT_DIR)/cost_subject.o)
+HAS_ELF_PROBES := $(filter on-elf,$(AGENT)-$(PROBES))
+LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
 LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
 
 # Linking is quick, and doing it every time covers a removed source and every variable.
@@ -67,7 +72,11 @@ firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
 	$(LINKER) $(ARCH_FLAGS) -g $(APP_CFLAGS) -nostartfiles -T boards/$(BOARD)/link.ld \
 	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
-	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(OUT)
+	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(LINKED)
+ifneq ($(HAS_ELF_PROBES),)
+	$(BUILD)/rtscope instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \
+	    status=$$?; rm $(LINKED); exit $$status
+endif
 
 system-flags:
 	@echo '$(subst ','\'',$(SYSTEM_FLAGS))'
@@ -82,10 +91,14 @@ $(SYSTEM_DIR)/wrap.options: $(SYSTEM_OBJECTS)
 	$(CROSS)nm $^ | sed -n 's/.* T __wrap_/--wrap=/p' > $@.$$$$ && mv $@.$$$$ $@
 
 $(AGENT_OBJECTS): SYSTEM_FLAGS += $(AGENT_FLAGS)
+$(SYSTEM_DIR)/%/unwind.c.o: SYSTEM_FLAGS += -funwind-tables
 $(SYSTEM_DIR)/%.o: %
 	$(call compile,$(CROSS)gcc $(SYSTEM_FLAGS))
 
 $(APP_OBJECT_DIR)/%.o: $(APP_DIR)/%
 	$(call compile,$(CROSS)gcc $(APP_FLAGS))
+
+$(APP_OBJECT_DIR)/cost_subject.o: $(SUBJECT_SOURCE)
+	$(call compile,$(CROSS)gcc $(APP_FLAGS) -w -std=gnu11)
 
 -include $(addsuffix .d,$(SYSTEM_OBJECTS) $(APP_OBJECTS))

@@ -1,6 +1,7 @@
 /* QEMU's virt board: addresses and wiring. */
 #include "gic.h"
 #include "machine.h"
+#include "rtscope.h"
 #include "virt.h"
 
 enum {
@@ -26,7 +27,7 @@ void board_start_core(void)
     gic_start_core(&gic);
 }
 
-enum reef_irq board_irq_acknowledge(uint32_t *token)
+RTS_NO_PROBE enum reef_irq board_irq_acknowledge(uint32_t *token)
 {
     *token = gic_acknowledge(&gic);
     unsigned number = *token & GIC_NUMBER_MASK;
@@ -35,7 +36,7 @@ enum reef_irq board_irq_acknowledge(uint32_t *token)
     return number == VIRTUAL_TIMER_IRQ ? REEF_IRQ_CLOCK : (enum reef_irq)number;
 }
 
-void board_irq_finish(uint32_t token)
+RTS_NO_PROBE void board_irq_finish(uint32_t token)
 {
     gic_finish(&gic, token);
 }

@@ -11,6 +11,8 @@ PHDRS
 {
     code PT_LOAD FLAGS(5);
     data PT_LOAD FLAGS(6);
+    stubs PT_LOAD FLAGS(5);
+    zeroed PT_LOAD FLAGS(6);
     tls PT_TLS;
     note PT_NOTE;
 }
@@ -20,8 +22,13 @@ SECTIONS
     . = 0x40010000;
     .text : {
         rts_code_start = .;
+        *(EXCLUDE_FILE(*/system-*/*.o) .text EXCLUDE_FILE(*/system-*/*.o) .text.*)
+        /* rtscope instrument leaves these alone unless it is asked. */
+        rts_kernel_start = .;
         *(.text .text.*)
+        rts_kernel_end = .;
     } :code
+    rts_no_probe : { *(rts_no_probe) }
     .note.gnu.build-id : {
         rts_build_id_note = .;
         *(.note.gnu.build-id)
@@ -57,12 +64,18 @@ SECTIONS
     .tbss : { *(.tbss .tbss.*) } :data :tls
     reef_tls_bytes = ADDR(.tbss) + SIZEOF(.tbss) - reef_tls_start;
     reef_tls_alignment = MAX(ALIGNOF(.tdata), ALIGNOF(.tbss));
+
+    /* rtscope instrument grows this segment into the gap after it. */
+    .rts_stubs : ALIGN(4096) { KEEP(*(.rts_stubs)) } :stubs
+    . += 4M;
+    rts_stubs_end = .;
+
     .bss : ALIGN(32) {
         __bss_start__ = .;
         *(.bss .bss.* COMMON)
         . = ALIGN(32);
         __bss_end__ = .;
-    } :data
+    } :zeroed
     reef_heap_start = .;
     reef_heap_end = board_ram_end;
     ASSERT(. < board_ram_end, "the image does not fit the board's 128 MiB")

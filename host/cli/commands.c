@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define OUTPUT_OPTIONS (WITH(DB) | WITH(FORMAT) | WITH(LIMIT))
-#define RUN_OPTIONS (OUTPUT_OPTIONS | WITH(RUN) | WITH(FROM) | WITH(TO) | WITH(CORE))
+#define RUN_OPTIONS (OUTPUT_OPTIONS | WITH(RUN) | WITH(FROM) | WITH(TO) | WITH(CORE) | WITH(RAW))
 #define LIST_OPTIONS (RUN_OPTIONS | WITH(THREAD) | WITH(BY) | WITH(SORT))
 
 const struct command commands[] = {
@@ -11,6 +11,9 @@ const struct command commands[] = {
      WITH(QEMU) | WITH(CLOCK) | WITH(CONNECT) | WITH(INPUT) | WITH(SAVE_RAW) | WITH(DURATION) |
          WITH(RUN) | WITH(DB),
      "Record a run from --qemu, --connect or --input", "motor.elf --qemu --duration 5s"},
+    {"instrument", command_instrument, "IN.elf",
+     WITH(OUTPUT) | WITH(ONLY) | WITH(SKIP) | WITH(FORMAT) | WITH(LIMIT) | WITH(SORT),
+     "Put probes into a linked image", "motor.elf -o probed.elf --skip 'file:vendor/*'"},
     {"summary", command_summary, NULL, RUN_OPTIONS,
      "One screen: load, hot threads, hot functions, cost and loss", "--run before"},
     {"functions", command_functions, NULL, LIST_OPTIONS | WITH(FUNCTION),
@@ -19,8 +22,9 @@ const struct command commands[] = {
      "CPU time, switches and migrations of each thread", "--from 100ms --to 200ms"},
     {"load", command_load, NULL, RUN_OPTIONS | WITH(INTERVAL) | WITH(SORT),
      "Who had each core: threads, interrupts, the agent or nobody", "--interval 10ms --core 1"},
-    {"graph", command_graph, NULL, LIST_OPTIONS | WITH(FUNCTION) | WITH(DEPTH),
-     "The call tree, or with --function the callers and callees of one", "--function crc32"},
+    {"graph", command_graph, NULL,
+     LIST_OPTIONS | WITH(FUNCTION) | WITH(DEPTH) | WITH(STATIC) | WITH(STACK) | WITH(NEVER_RAN),
+     "The call graph of a run, or with --static of an image", "--function crc32"},
     {"runs", command_runs, NULL, OUTPUT_OPTIONS | WITH(SORT), "The stored runs", "--format json"},
     {"sql", command_sql, "QUERY", OUTPUT_OPTIONS, "Any query that only reads",
      "'SELECT name, calls FROM functions ORDER BY calls DESC'"},

@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_H
 
 #include "host/cli/options.h"
+#include "host/report/report.h"
 
 typedef bool command_function(const struct arguments *arguments, GError **error);
 
@@ -20,7 +21,13 @@ extern const struct command commands[];
 extern const size_t command_count;
 
 command_function command_record, command_summary, command_functions, command_threads, command_load,
-    command_graph, command_runs, command_sql;
+    command_graph, command_runs, command_sql, command_instrument;
+
+/* The report is about no run until open_run. */
+bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);
+/* Finds the run, checks the filter and selects the window. */
+struct store *open_run(const struct arguments *arguments, struct report *report, struct run *run,
+                       bool needs_paths, GError **error);
 
 void print_overview(void);
 void print_command_help(const struct command *command);

@@ -22,7 +22,7 @@ static const struct command *find_command(const char *name, GError **error)
 static bool run_command(int count, char **words, GError **error)
 {
     const struct command *command = find_command(words[0], error);
-    struct arguments arguments;
+    g_auto(Arguments) arguments = {0};
     if (!command ||
         !parse_arguments(count, words, command->options | WITH(HELP), &arguments, error))
         return false;

@@ -1,7 +1,10 @@
 #include "host/cli/options.h"
 
 #include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#define REPEATABLE (WITH(ONLY) | WITH(SKIP))
 #define MAX_TIME_NS 2e18L
 
 enum {
@@ -23,7 +26,8 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
                                 NULL, FIRST_OPTION_CODE + i};
     *arguments = (struct arguments){0};
     optind = 0;
-    for (int code; (code = getopt_long(count, words, ":h", known, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, words, allowed & WITH(OUTPUT) ? ":ho:" : ":h", known,
+                                       NULL)) != -1;) {
         if (code == ':')
             return FAIL(error, "%s needs a value; see rtscope %s --help", words[optind - 1],
                         words[0]);
@@ -33,7 +37,15 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
         if (code == '?')
             return FAIL(error, "%s has no option %s; see rtscope %s --help", words[0],
                         words[optind - 1], words[0]);
-        int option = code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE;
+        int option = code == 'h'   ? OPTION_HELP
+                     : code == 'o' ? OPTION_OUTPUT
+                                   : code - FIRST_OPTION_CODE;
+        if (REPEATABLE >> option & 1) {
+            if (!arguments->repeated[option])
+                arguments->repeated[option] = g_ptr_array_new();
+            g_ptr_array_add(arguments->repeated[option], optarg);
+            continue;
+        }
         if (arguments->options[option])
             return FAIL(error, "--%s is given twice; give it once",
                         option_descriptions[option].name);
@@ -42,6 +54,12 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
     arguments->operands = words + optind;
     arguments->operand_count = (size_t)(count - optind);
     return true;
+}
+
+void arguments_clear(struct arguments *arguments)
+{
+    for (unsigned i = 0; i < OPTION_COUNT; i++)
+        g_clear_pointer(&arguments->repeated[i], g_ptr_array_unref);
 }
 
 bool parse_time(const char *text, int64_t *ns)
@@ -110,4 +128,13 @@ bool option_choice(const struct arguments *arguments, enum option_number option,
 const char *database_path(const struct arguments *arguments)
 {
     return arguments->options[OPTION_DB] ? arguments->options[OPTION_DB] : "rtscope.db";
+}
+
+bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return other && stat(path, &a) == 0 && S_ISREG(a.st_mode) &&
+           (strcmp(other, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(other, &b)) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

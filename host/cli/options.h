@@ -24,6 +24,13 @@
     O(INTERVAL, "interval", "TIME", "a row for each core and interval") \
     O(BY, "by", "thread|core", "a row for each thread or core") \
     O(DEPTH, "depth", "N", "cut the tree below this many calls") \
+    O(STATIC, "static", "FILE.elf", "the image's graph; with --run, each edge's calls in that run") \
+    O(STACK, "stack", NULL, "with --static: each function and the most stack that it can need") \
+    O(NEVER_RAN, "never-ran", NULL, "with --static: only what the run never reached") \
+    O(OUTPUT, "output", "FILE", "the file to write; also -o") \
+    O(ONLY, "only", "GLOB", "probe only these: a name, file:GLOB or @FILE of patterns; repeatable") \
+    O(SKIP, "skip", "GLOB", "do not probe these, even if --only matches; repeatable") \
+    O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
     O(FORMAT, "format", "FORMAT", "table (default), json or csv") \
@@ -47,9 +54,15 @@ extern const struct option_description option_descriptions[OPTION_COUNT];
 struct arguments {
     /* As typed; "" for an option without a value, and NULL for one that was not given. */
     const char *options[OPTION_COUNT];
+    /* Every value of an option that may be repeated; NULL if it was not given. */
+    GPtrArray *repeated[OPTION_COUNT];
     char **operands;
     size_t operand_count;
 };
+
+void arguments_clear(struct arguments *arguments);
+typedef struct arguments Arguments;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 /* `words` start with the command's name. */
 bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments *arguments,
@@ -65,6 +78,9 @@ bool option_choice(const struct arguments *arguments, enum option_number option,
                    const char *const *choices, unsigned count, unsigned *value, GError **error);
 
 const char *database_path(const struct arguments *arguments);
+
+/* Whether writing to `path` would destroy `other`, which may be NULL, or "-" for standard input. */
+bool is_same_file(const char *path, const char *other);
 
 /* A decimal number and ns, us, ms or s, in either case, with or without a space; or 0. */
 bool parse_time(const char *text, int64_t *ns);

@@ -1,6 +1,5 @@
 /* rtscope record. Standard output is the firmware's console; its own words go to standard error. */
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
@@ -60,6 +59,9 @@ static void print_stored(const struct recording *recording)
     append_run_state(g_string_append(line, ", "), &recording->run);
     if (profile_tally(recording->player->profile)->too_deep_calls > 0)
         g_string_append_printf(line, " (calls nested deeper than %d, the limit)", MAX_CALL_DEPTH);
+    if (profile_tally(recording->player->profile)->skipped_calls > 0)
+        g_string_append(
+            line, " (calls ran deeper than the shadow stack, or on a stack that is no thread's)");
     fprintf(stderr, "%s.\n", line->str);
 }
 
@@ -75,27 +77,6 @@ static bool check_options(const struct arguments *arguments, GError **error)
         (!*options[OPTION_RUN] || !g_utf8_validate(options[OPTION_RUN], -1, NULL)))
         return FAIL(error, "the name after --run is empty or not UTF-8; choose another");
     return true;
-}
-
-static bool check_image(const struct image *image, GError **error)
-{
-    if (!image_function_named(image, "rts_hook_core_start"))
-        return FAIL(error,
-                    "%s has no rtscope agent, so it would never speak; build it with AGENT=on",
-                    image->path);
-    return image->build_id ||
-           FAIL(error,
-                "%s has no build id to match it with the target; link it with -Wl,--build-id",
-                image->path);
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return other && stat(path, &a) == 0 && S_ISREG(a.st_mode) &&
-           (strcmp(other, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(other, &b)) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static bool open_raw(const struct arguments *arguments, struct recorder_plan *plan, GError **error)
@@ -156,7 +137,7 @@ bool command_record(const struct arguments *arguments, GError **error)
         !option_time(arguments, OPTION_DURATION, 1, &duration_ns, error))
         return false;
     g_autoptr(Image) image = image_open(arguments->operands[0], error);
-    if (!image || !check_image(image, error))
+    if (!image || !image_check_agent(image, error))
         return false;
     g_autoptr(Store) store = store_open(database_path(arguments), STORE_WRITE, error);
     if (!store)

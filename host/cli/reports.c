@@ -8,13 +8,18 @@ enum {
     MAX_INTERVALS = 1000000,
 };
 
-static bool read_options(const struct arguments *arguments, struct report *report, GError **error)
+bool read_report_options(const struct arguments *arguments, struct report *report, GError **error)
 {
     static const char *const groupings[] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
     unsigned format = FORMAT_TABLE;
     unsigned by = BY_NOTHING;
     int64_t core = -1;
-    *report = (struct report){.out = stdout, .limit = DEFAULT_LIMIT, .to_ns = INT64_MAX};
+    static const struct run no_run;
+    *report = (struct report){.run = &no_run,
+                              .is_raw = arguments->options[OPTION_RAW],
+                              .out = stdout,
+                              .limit = DEFAULT_LIMIT,
+                              .to_ns = INT64_MAX};
     if (!option_choice(arguments, OPTION_FORMAT, format_names, FORMATS, &format, error) ||
         !option_choice(arguments, OPTION_BY, groupings, G_N_ELEMENTS(groupings), &by, error) ||
         !option_integer(arguments, OPTION_CORE, 0, MAX_STREAMS - 1, &core, error) ||
@@ -32,8 +37,6 @@ static bool read_options(const struct arguments *arguments, struct report *repor
         .sort = arguments->options[OPTION_SORT],
         .has_intervals = arguments->options[OPTION_INTERVAL],
     };
-    if (report->depth > 0 && !graph_is_tree(report))
-        return FAIL(error, "--depth cuts the tree, and this is a list of edges; leave it out");
     return report->from_ns < report->to_ns ||
            FAIL(error, "--from %s is not before --to %s; swap them",
                 arguments->options[OPTION_FROM], arguments->options[OPTION_TO]);
@@ -54,7 +57,7 @@ static bool select_window(const struct arguments *arguments, struct report *repo
                     arguments->options[OPTION_FROM], run->name, length->str);
     }
     struct window window = {report->from_ns, report->to_ns, 0,
-                            needs_paths ? report->filter.core : -1};
+                            needs_paths ? report->filter.core : -1, report->is_raw};
     if (!option_time(arguments, OPTION_INTERVAL, 1, &window.interval_ns, error))
         return false;
     if (window.interval_ns > 0 &&
@@ -63,36 +66,41 @@ static bool select_window(const struct arguments *arguments, struct report *repo
                     "--interval %s gives more than a million intervals, the limit; choose a "
                     "longer one, or a window with --from and --to",
                     arguments->options[OPTION_INTERVAL]);
-    if (report->has_window || window.interval_ns > 0 || window.paths_core >= 0)
+    if (report->has_window || window.is_raw || window.interval_ns > 0 || window.paths_core >= 0)
         store_select_window(report->store, run, &window);
     return store_check(report->store, error);
+}
+
+struct store *open_run(const struct arguments *arguments, struct report *report, struct run *run,
+                       bool needs_paths, GError **error)
+{
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, error);
+    report->store = store;
+    report->run = run;
+    if (!store || !store_find_run(store, arguments->options[OPTION_RUN], run, error) ||
+        !store_check_filter(store, run, &report->filter, error) ||
+        !select_window(arguments, report, needs_paths, error))
+        return NULL;
+    return g_steal_pointer(&store);
 }
 
 static bool report_on_run(const struct arguments *arguments, report_function *print, GError **error)
 {
     struct report report;
-    if (!read_options(arguments, &report, error))
+    if (!read_report_options(arguments, &report, error))
         return false;
-    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, error);
     g_auto(Run) run = {0};
-    report.store = store;
-    report.run = &run;
-    return store && store_find_run(store, arguments->options[OPTION_RUN], &run, error) &&
-           store_check_filter(store, &run, &report.filter, error) &&
-           select_window(arguments, &report, print == report_graph && graph_is_tree(&report),
-                         error) &&
-           print(&report, error);
+    g_autoptr(Store) store = open_run(arguments, &report, &run, false, error);
+    return store && print(&report, error);
 }
 
 static bool report_on_store(const struct arguments *arguments, const char *sql, GError **error)
 {
     struct report report;
-    if (!read_options(arguments, &report, error))
+    if (!read_report_options(arguments, &report, error))
         return false;
     g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, error);
-    const struct run no_run = {0};
     report.store = store;
-    report.run = &no_run;
     return store && (sql ? report_sql(&report, sql, error) : report_runs(&report, error));
 }
 
@@ -114,11 +122,6 @@ bool command_threads(const struct arguments *arguments, GError **error)
 bool command_load(const struct arguments *arguments, GError **error)
 {
     return report_on_run(arguments, report_load, error);
-}
-
-bool command_graph(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_graph, error);
 }
 
 bool command_runs(const struct arguments *arguments, GError **error)

@@ -1,5 +1,6 @@
 #include "host/daemon/recording.h"
 
+#include "host/elf/probes.h"
 #include "host/elf/sources.h"
 #include "host/store/results.h"
 
@@ -95,6 +96,10 @@ static bool add_image(struct recording *recording, struct frame frame, GError **
     recording->run.cores = (unsigned)event.image.cores;
     recording->run.clock_hz = event.image.clock_hz;
     recording->run.is_emulated = event.image.flags & RTS_IMAGE_EMULATED;
+    while (frame_next_notice(&frame, &event))
+        if (event.type == RTS_COST)
+            store_add_cost(recording->plan->store, &recording->run, &event);
+    store_note_uncertainty(recording->plan->store, &recording->run);
     return true;
 }
 
@@ -167,6 +172,8 @@ static void start_player(struct recording *recording)
 {
     recording->player = player_new(recording->run.cores, timebase_of_run(&recording->run),
                                    frame_log_source(recording->log));
+    store_load_costs(recording->plan->store, &recording->run,
+                     profile_costs(recording->player->profile));
 }
 
 static void name_function(struct recording *recording, uint32_t function)
@@ -174,6 +181,8 @@ static void name_function(struct recording *recording, uint32_t function)
     struct image *image = recording->plan->image;
     uint64_t address =
         (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
+    if (function < image_probe_count(image))
+        address = image_probe(image, function).address;
     const struct function_symbol *found = image_function_at(image, address);
     g_autofree char *name = found ? readable_name(found->symbol)
                                   : g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", address);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/elf/probes.h"
 #include "host/elf/sources.h"
 
 #define MAX_ELF_BYTES (INT64_C(2) << 30)
@@ -121,6 +122,7 @@ struct image *image_open(const char *path, GError **error)
     image->function_symbols = g_array_new(false, false, sizeof(struct function_symbol));
     if (!open_elf(image, error) || !read_functions(image, error))
         return NULL;
+    image->probe_table = image_section(image, PROBES_SECTION, &image->probe_table_bytes);
     const void *id;
     ssize_t id_bytes = dwelf_elf_gnu_build_id(image->elf, &id);
     if (id_bytes > 0)
@@ -141,24 +143,33 @@ void image_close(struct image *image)
     g_free(image);
 }
 
+bool image_check_agent(const struct image *image, GError **error)
+{
+    if (!image_function_named(image, "rts_hook_core_start"))
+        return FAIL(error, "%s has no rtscope agent; build it with AGENT=on", image->path);
+    return image->build_id ||
+           FAIL(error,
+                "%s has no build id to match it with the target; link it with -Wl,--build-id",
+                image->path);
+}
+
+Elf_Scn *image_find_section(const struct image *image, const char *name)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(image->elf, &names);
+    Elf_Scn *section = NULL;
+    for (GElf_Shdr shape; (section = elf_nextscn(image->elf, section));)
+        if (gelf_getshdr(section, &shape) &&
+            g_strcmp0(elf_strptr(image->elf, names, shape.sh_name), name) == 0)
+            break;
+    return section;
+}
+
 const void *image_section(const struct image *image, const char *name, size_t *size)
 {
-    size_t names;
-    *size = 0;
-    if (elf_getshdrstrndx(image->elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        GElf_Shdr shape;
-        if (!gelf_getshdr(section, &shape) ||
-            g_strcmp0(elf_strptr(image->elf, names, shape.sh_name), name) != 0)
-            continue;
-        const Elf_Data *data = elf_rawdata(section, NULL);
-        if (!data || !data->d_buf)
-            return NULL;
-        *size = data->d_size;
-        return data->d_buf;
-    }
-    return NULL;
+    const Elf_Data *data = elf_rawdata(image_find_section(image, name), NULL);
+    *size = data && data->d_buf ? data->d_size : 0;
+    return *size ? data->d_buf : NULL;
 }
 
 const struct function_symbol *image_function_at(const struct image *image, uint64_t address)

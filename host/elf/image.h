@@ -26,6 +26,9 @@ struct image {
     GArray *functions;
     /* Of struct function_symbol, with the aliases. */
     GArray *function_symbols;
+    /* The bytes of PROBES_SECTION, if it has ELF probes. */
+    const uint8_t *probe_table;
+    size_t probe_table_bytes;
     struct sources *sources;
 };
 
@@ -35,6 +38,10 @@ void image_close(struct image *image);
 typedef struct image Image;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
 
+/* Refuses an image that has no agent, or no build id for it to send. */
+bool image_check_agent(const struct image *image, GError **error);
+
+Elf_Scn *image_find_section(const struct image *image, const char *name);
 /* A section's bytes, or NULL. */
 const void *image_section(const struct image *image, const char *name, size_t *size);
 

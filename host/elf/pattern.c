@@ -19,9 +19,14 @@ static bool file_matches(const char *pattern, const char *file)
     return false;
 }
 
+bool pattern_is_for_files(const char *pattern)
+{
+    return g_str_has_prefix(pattern, FILE_PREFIX);
+}
+
 bool function_matches(const char *pattern, const char *name, const char *file)
 {
-    if (g_str_has_prefix(pattern, FILE_PREFIX))
+    if (pattern_is_for_files(pattern))
         return file_matches(pattern + strlen(FILE_PREFIX), file);
     if (text_matches(pattern, name))
         return true;

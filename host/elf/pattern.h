@@ -8,4 +8,7 @@
  * its source file or any tail of that path. `file` may be NULL. */
 bool function_matches(const char *pattern, const char *name, const char *file);
 
+/* Finding the file is slow, and only such a pattern needs it. */
+bool pattern_is_for_files(const char *pattern);
+
 #endif

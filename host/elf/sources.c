@@ -1,7 +1,6 @@
 #include "host/elf/sources.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 struct sources {
     Dwarf *dwarf;
@@ -64,14 +63,20 @@ static int note_function(Dwarf_Die *function, void *argument)
     return DWARF_CB_OK;
 }
 
-struct source_place image_source_of(struct image *image, uint64_t address)
+Dwarf *image_dwarf(struct image *image)
 {
     if (!image->sources)
         image->sources = sources_new(image->elf);
+    return image->sources->dwarf;
+}
+
+struct source_place image_source_of(struct image *image, uint64_t address)
+{
+    Dwarf *dwarf = image_dwarf(image);
     struct sources *sources = image->sources;
     struct source_place place = {0};
     Dwarf_Die unit;
-    if (!sources->dwarf || !dwarf_addrdie(sources->dwarf, address, &unit))
+    if (!dwarf || !dwarf_addrdie(dwarf, address, &unit))
         return place;
     if (g_hash_table_add(sources->read_units, unit.addr))
         dwarf_getfuncs(&unit, note_function, sources, 0);

@@ -2,6 +2,8 @@
 #ifndef ELF_SOURCES_H
 #define ELF_SOURCES_H
 
+#include <elfutils/libdw.h>
+
 #include "host/elf/image.h"
 
 struct source_place {
@@ -12,6 +14,9 @@ struct source_place {
 
 /* `address` is where the function starts. */
 struct source_place image_source_of(struct image *image, uint64_t address);
+
+/* NULL without debug information. */
+Dwarf *image_dwarf(struct image *image);
 
 void sources_free(struct sources *sources);
 

@@ -68,6 +68,7 @@ static void add_option(GPtrArray *command, const char *option, const char *forma
 static void add_plugin(GPtrArray *command, const struct image *image)
 {
     const struct function_symbol *flush = image_function_named(image, "rts_queue_frame");
+    const struct function_symbol *open = image_function_named(image, "rts_ring_open");
     size_t size;
     const uint8_t *sites = image_section(image, ".rts_stamps", &size);
     g_autoptr(GString) stamps = g_string_new(NULL);
@@ -77,10 +78,11 @@ static void add_plugin(GPtrArray *command, const struct image *image)
         g_string_append_printf(stamps, ",stamp=%" PRIu32, GUINT32_FROM_LE(site) & ~1U);
     }
     /* Without them nothing can be corrected, and the run says that its clock is shared. */
-    if (flush && size > 0)
-        add_option(command, "-plugin", "/proc/self/fd/%d,out=%d,flush=%" PRIu64 "%s",
+    if (flush && open && size > 0)
+        add_option(command, "-plugin",
+                   "/proc/self/fd/%d,out=%d,flush=%" PRIu64 ",open=%" PRIu64 "%s",
                    PLUGIN_DESCRIPTOR, FIRST_OUTPUT_DESCRIPTOR + QEMU_TURNS, flush->address,
-                   stamps->str);
+                   open->address, stamps->str);
 }
 
 static GPtrArray *command_for(const struct image *image, const struct build *build,

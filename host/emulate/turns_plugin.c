@@ -1,7 +1,8 @@
 /* A QEMU plugin that reports the turns which cores take on the one virtual clock
  * (docs/time-under-qemu.md). Under -icount all cores run on one host thread.
  *
- * Arguments: out=DESCRIPTOR, flush=ADDRESS, and stamp=ADDRESS for each of the agent's clock reads.
+ * Arguments: out=DESCRIPTOR, flush=ADDRESS, open=ADDRESS, and stamp=ADDRESS for each of the agent's
+ * clock reads.
  */
 #include <libdeflate.h>
 #include <stdbool.h>
@@ -37,7 +38,7 @@ static unsigned running;
 static struct core cores[MAX_CORES];
 
 static int output = -1;
-static uint64_t flush_site;
+static uint64_t flush_site, open_site;
 static uint64_t stamp_sites[MAX_STAMP_SITES];
 static size_t stamp_site_count;
 
@@ -102,6 +103,13 @@ static void on_stamp(unsigned number, void *unused)
     core->stamps++;
 }
 
+/* The stamps that the agent took to measure its costs belong to no stream. */
+static void on_open(unsigned number, void *unused)
+{
+    (void)unused;
+    cores[number % MAX_CORES].stamps = 0;
+}
+
 static void on_sleep(unsigned number, void *unused)
 {
     (void)unused;
@@ -146,6 +154,8 @@ static void on_translate(uint64_t plugin, struct qemu_plugin_tb *block)
             qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_stamp, flags, NULL);
         else if (address == flush_site)
             qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_flush, flags, NULL);
+        else if (address == open_site)
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_open, flags, NULL);
         else if (is_wait_for_interrupt(instruction))
             qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_sleep, flags, NULL);
         /* By instruction and not by block, since blocks are left early. */
@@ -170,7 +180,8 @@ int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arg
             output = (int)value;
         else if (stamp_site_count < MAX_STAMP_SITES && read_number(arguments[i], "stamp=", &value))
             stamp_sites[stamp_site_count++] = value;
-        else if (!read_number(arguments[i], "flush=", &flush_site))
+        else if (!read_number(arguments[i], "flush=", &flush_site) &&
+                 !read_number(arguments[i], "open=", &open_site))
             return 1;
     }
     /* An empty frame, so that the host knows that turns are reported even if there are none. */

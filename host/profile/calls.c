@@ -96,6 +96,7 @@ void call_stack_enter(struct call_stack *stack, struct ledger *ledger, struct in
     open_call(stack, ledger, call);
     call->edge->calls++;
     call->edge->callee->calls++;
+    call->edge->caller->calls_made++;
     stack->context->paths.nodes[call->path].calls++;
 }
 

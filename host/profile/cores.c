@@ -11,11 +11,27 @@ static struct level *innermost(struct core *core)
     return &core->levels[MIN(core->nesting, MAX_NESTING) - 1];
 }
 
+static int64_t take_whole_ns(int64_t *debt)
+{
+    int64_t whole_ns = *debt >> COST_FRACTION_BITS;
+    *debt -= whole_ns * (1 << COST_FRACTION_BITS);
+    return whole_ns;
+}
+
 void core_book(struct profile *profile, struct core *core, int64_t now_ns)
 {
     int64_t passed_ns = now_ns - core->booked_ns;
     core->booked_ns = now_ns;
-    profile->results.core_ns[core->number][core->owner] += passed_ns;
+    int64_t *owners_ns = profile->results.core_ns[core->number];
+    int64_t agent_ns = take_whole_ns(&core->debt);
+    int64_t exception_ns = take_whole_ns(&core->exception_debt);
+    if (core->owner != OWNER_UNKNOWN && core->owner != OWNER_AGENT) {
+        owners_ns[OWNER_AGENT] += agent_ns;
+        owners_ns[OWNER_IRQ] += exception_ns;
+        passed_ns -= agent_ns + exception_ns;
+        core->cpu_lag_ns += agent_ns + exception_ns;
+    }
+    owners_ns[core->owner] += passed_ns;
     if (core->owner == OWNER_THREAD && profile->cores_with_threads > 1 && passed_ns > 0)
         profile->ledger.tally.had_parallel_threads = true;
     if (core->active) {
@@ -120,15 +136,17 @@ static void take_thread_off(struct profile *profile, struct core *core, int64_t 
         contexts_retire(profile, thread, now_ns);
 }
 
-static bool may_have_run_unseen(const struct profile *profile, const struct context *thread)
+/* The earliest time at which the thread may have run in a gap, or INT64_MAX. */
+static int64_t first_unseen_ns(const struct profile *profile, const struct context *thread)
 {
+    int64_t first_ns = INT64_MAX;
     for (unsigned i = 0; i < profile->core_count; i++) {
         const struct core *core = &profile->cores[i];
         if ((core->is_in_gap || core->gap_ended_ns > thread->seen_ns) &&
             (thread->core_mask == 0 || thread->core_mask >> i & 1))
-            return true;
+            first_ns = MIN(first_ns, MAX(core->gap_began_ns, thread->seen_ns));
     }
-    return false;
+    return first_ns;
 }
 
 /* Under a coarse clock a thread can appear on one core at the instant that it leaves another. */
@@ -152,9 +170,9 @@ static void put_thread_on(struct profile *profile, struct core *core, uint32_t i
     }
     struct context *thread = claim_thread(profile, id, now_ns);
     struct call_stack *stack = &thread->stack;
-    /* Its open calls are known only up to when it was last seen. */
-    if (profile->has_had_gap && may_have_run_unseen(profile, thread))
-        lose_track(profile, stack, MAX(thread->seen_ns, call_stack_booked_ns(stack)));
+    int64_t unseen_ns = profile->has_had_gap ? first_unseen_ns(profile, thread) : INT64_MAX;
+    if (unseen_ns != INT64_MAX)
+        lose_track(profile, stack, MAX(unseen_ns, call_stack_booked_ns(stack)));
     bool has_migrated = thread->has_run && stack->core != core->number;
     if (stack->core != core->number && (stack->scope || stack->depth > 0)) {
         ensure_bound(profile, stack);
@@ -192,6 +210,8 @@ static void begin_gap(struct profile *profile, struct core *core, int64_t now_ns
         lose_track(profile, core->thread, now_ns);
     lose_track(profile, &core->idle, now_ns);
     vacate(profile, core, now_ns);
+    if (!core->is_in_gap)
+        core->gap_began_ns = now_ns;
     core->is_in_gap = profile->has_had_gap = true;
 }
 
@@ -217,6 +237,34 @@ static void exit_thread(struct profile *profile, uint32_t id, int64_t now_ns)
         contexts_retire(profile, thread, now_ns);
 }
 
+static bool is_agents_irq(const struct event *event)
+{
+    return event->irq_enter.number == RTS_AGENT_IRQ_NUMBER;
+}
+
+static struct instant instant_of(const struct core *core, const struct event *event)
+{
+    return (struct instant){event->time_ns - core->cpu_lag_ns - (core->debt >> COST_FRACTION_BITS),
+                            event->time_ns};
+}
+
+/* Adds what lies before the record's stamp, and returns what lies after it. */
+static int64_t charge(const struct profile *profile, struct core *core, const struct event *event)
+{
+    const struct cost *costs = profile->costs.of;
+    uint64_t kind = event->type;
+    if (kind == RTS_AGENT_BEGIN)
+        kind = RTS_COST_AGENT_BEGIN + MIN(event->agent_begin.cause, RTS_CAUSE_OTHER);
+    else if (kind >= RTS_COST_ENTRY)
+        return 0;
+    /* Whoever is interrupted also pays for the way back, sooner or later. */
+    if (kind == RTS_IRQ_ENTER)
+        *(is_agents_irq(event) ? &core->debt : &core->exception_debt) +=
+            costs[RTS_COST_EXCEPTION].before;
+    core->debt += costs[kind].before;
+    return costs[kind].after;
+}
+
 static void change_owner(struct profile *profile, struct core *core, const struct event *event)
 {
     int64_t now_ns = event->time_ns;
@@ -226,7 +274,8 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         switch_thread(profile, core, (uint32_t)event->context_switch.thread, now_ns);
         break;
     case RTS_IRQ_ENTER:
-        push_level(profile, core, OWNER_IRQ, CONTEXT_OF_IRQ(event->irq_enter.number));
+        push_level(profile, core, is_agents_irq(event) ? OWNER_AGENT : OWNER_IRQ,
+                   CONTEXT_OF_IRQ(event->irq_enter.number));
         break;
     case RTS_AGENT_BEGIN:
         push_level(profile, core, OWNER_AGENT, CONTEXT_IDLE);
@@ -255,7 +304,12 @@ static void change_owner(struct profile *profile, struct core *core, const struc
 __attribute__((noinline)) static void apply_other(struct profile *profile, struct core *core,
                                                   const struct event *event)
 {
+    int64_t cost_after = charge(profile, core, event);
     switch (event->type) {
+    case RTS_SKIPPED:
+        profile->ledger.tally.skipped_calls += (uint32_t)event->skipped.calls;
+        profile->ledger.tally.lost_events += 2 * (int64_t)(uint32_t)event->skipped.calls;
+        break;
     case EVENT_ENTER:
     case EVENT_RETURN:
         /* Nobody is known to have the core. */
@@ -287,23 +341,28 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
         break;
     case RTS_JUMP:
         if (core->active)
-            call_stack_jump(core->active, &profile->ledger,
-                            (struct instant){event->time_ns - core->cpu_lag_ns, event->time_ns},
+            call_stack_jump(core->active, &profile->ledger, instant_of(core, event),
                             event->jump.buffer);
         break;
     default:
         break;
     }
+    core->debt += cost_after;
 }
 
 void profile_apply(struct profile *profile, const struct event *event)
 {
     struct core *core = &profile->cores[event->stream];
-    struct instant now = {event->time_ns - core->cpu_lag_ns, event->time_ns};
-    if (event->type == EVENT_ENTER && G_LIKELY(core->active))
-        call_stack_enter(core->active, &profile->ledger, now, event->function);
-    else if (G_LIKELY(event->type == EVENT_RETURN && core->active))
-        call_stack_return(core->active, &profile->ledger, now);
-    else
+    const struct cost *costs = profile->costs.of;
+    if (event->type == EVENT_ENTER && G_LIKELY(core->active)) {
+        core->debt += costs[RTS_COST_ENTRY].before;
+        call_stack_enter(core->active, &profile->ledger, instant_of(core, event), event->function);
+        core->debt += costs[RTS_COST_ENTRY].after;
+    } else if (G_LIKELY(event->type == EVENT_RETURN && core->active)) {
+        core->debt += costs[RTS_COST_RETURN].before;
+        call_stack_return(core->active, &profile->ledger, instant_of(core, event));
+        core->debt += costs[RTS_COST_RETURN].after;
+    } else {
         apply_other(profile, core, event);
+    }
 }

@@ -70,6 +70,11 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
+struct costs *profile_costs(struct profile *profile)
+{
+    return &profile->costs;
+}
+
 void profile_observe(struct profile *profile, struct profile_observer observer)
 {
     profile->ledger.observer = observer;
@@ -243,6 +248,9 @@ static void archive_threads(struct profile *profile, struct archive *archive)
 static void archive_core(struct profile *profile, struct core *core, struct archive *archive)
 {
     ARCHIVE_SIGNED(archive, core->booked_ns);
+    ARCHIVE_SIGNED(archive, core->debt);
+    ARCHIVE_SIGNED(archive, core->exception_debt);
+    ARCHIVE_SIGNED(archive, core->gap_began_ns);
     ARCHIVE_SIGNED(archive, core->gap_ended_ns);
     ARCHIVE(archive, core->is_away);
     ARCHIVE(archive, core->is_in_gap);

@@ -3,6 +3,7 @@
 #define PROFILE_PROFILE_H
 
 #include "host/decode/event.h"
+#include "host/profile/costs.h"
 #include "host/profile/paths.h"
 
 enum {
@@ -73,6 +74,8 @@ struct profile_tally {
     int64_t lost_events;
     /* Among them, calls deeper than MAX_CALL_DEPTH. */
     int64_t too_deep_calls;
+    /* And calls that the target ran without their probes. */
+    int64_t skipped_calls;
     bool had_parallel_threads;
     bool has_too_many_threads;
 };
@@ -82,6 +85,8 @@ struct profile;
 struct profile *profile_new(unsigned cores);
 void profile_free(struct profile *profile);
 
+/* What it takes out of the times and books to the agent; at first nothing. */
+struct costs *profile_costs(struct profile *profile);
 void profile_observe(struct profile *profile, struct profile_observer observer);
 /* Call paths then count only what ran on this core. */
 void profile_limit_paths(struct profile *profile, unsigned core);

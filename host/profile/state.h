@@ -36,13 +36,16 @@ struct core {
     struct call_stack *active;
     /* The active stack's clock is the run's time less this. */
     int64_t cpu_lag_ns;
+    /* Of the time since the last booking, what was the agent's, and what was an interrupt's way in
+     * and out. They have the fraction of a cost. */
+    int64_t debt, exception_debt;
 
     unsigned number;
     enum owner owner;
     int64_t booked_ns;
     struct slice slice;
     bool is_away, is_in_gap;
-    int64_t gap_ended_ns;
+    int64_t gap_began_ns, gap_ended_ns;
     /* Idle's own stack, a thread's, or NULL if it is not known. */
     struct call_stack *thread;
     struct call_stack idle;
@@ -52,6 +55,7 @@ struct core {
 
 struct profile {
     struct ledger ledger;
+    struct costs costs;
     struct profile_results results;
     unsigned live_threads;
     unsigned cores_with_threads;

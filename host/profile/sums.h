@@ -32,7 +32,7 @@ struct function_sum {
     /* Of the calls that were seen whole. */
     int64_t min_ns, max_ns;
     struct histogram histogram;
-    int64_t calls;
+    int64_t calls, calls_made;
 };
 
 struct edge_sum {

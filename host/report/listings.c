@@ -19,7 +19,8 @@ static const struct derived_column function_extras[] = {{"source", where_defined
 
 const struct layout functions_layout = {
     query_functions,
-    "self_ns total_ns wall_ns calls min_ns p50_ns p99_ns max_ns core thread thread_id source name",
+    "self_ns uncertainty_ns total_ns wall_ns calls min_ns p50_ns p99_ns max_ns core thread "
+    "thread_id source name",
     function_extras,
     G_N_ELEMENTS(function_extras),
     30,

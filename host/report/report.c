@@ -128,6 +128,8 @@ void print_heading(const struct report *report)
     if (report->format != FORMAT_TABLE || report->run->id == 0)
         return;
     print_run_heading(report->out, report->run);
+    if (report->is_raw)
+        fputs("Times are as stamped: the probes' own cost is in them.\n", report->out);
     if (report->has_window) {
         g_autoptr(GString) line = g_string_new("Window of ");
         append_duration(line, report->to_ns - report->from_ns);

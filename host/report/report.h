@@ -18,6 +18,8 @@ struct report {
     int64_t limit;
     /* For a call tree; 0 for no limit. */
     int64_t depth;
+    /* Its times are as stamped. */
+    bool is_raw;
     /* The window, if it is not the whole run. */
     bool has_window;
     int64_t from_ns, to_ns;

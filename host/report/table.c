@@ -12,6 +12,7 @@ struct column column_named(const char *name)
         {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
         {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},
         {"_size", COLUMN_COUNT},      {"complete", COLUMN_BOOLEAN},
+        {"probed", COLUMN_BOOLEAN},   {"lower_bound", COLUMN_BOOLEAN},
         {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)

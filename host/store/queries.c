@@ -54,17 +54,20 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
     return true;
 }
 
-/* A table's heading leaves out the unit, so `self` means self_ns. */
-static const char *find_column(const struct rows *rows, const char *wanted)
+bool find_sort_column(const char *const *names, size_t count, const char *wanted, size_t *index,
+                      GError **error)
 {
     static const char *const units[] = {"", "_ns", "_percent"};
     for (size_t unit = 0; unit < G_N_ELEMENTS(units); unit++) {
         g_autofree char *name = g_strconcat(wanted, units[unit], NULL);
-        for (size_t i = 0; i < rows->column_count; i++)
-            if (g_ascii_strcasecmp(rows->names[i], name) == 0)
-                return rows->names[i];
+        for (*index = 0; *index < count; ++*index)
+            if (g_ascii_strcasecmp(names[*index], name) == 0)
+                return true;
     }
-    return NULL;
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(all, "%s%s", i ? ", " : "", names[i]);
+    return FAIL(error, "there is no column %s to sort by; choose one of %s", wanted, all->str);
 }
 
 static struct rows *prepare(struct store *store, const char *sql, GError **error)
@@ -86,14 +89,11 @@ static struct rows *select_sorted(struct store *store, const struct run *run,
     g_string_printf(sql, "SELECT * FROM (%s) ORDER BY ", select);
     if (filter->sort) {
         g_autoptr(Rows) unsorted = prepare(store, select, error);
-        if (!unsorted)
+        size_t index;
+        if (!unsorted ||
+            !find_sort_column(unsorted->names, unsorted->column_count, filter->sort, &index, error))
             return NULL;
-        const char *column = find_column(unsorted, filter->sort);
-        if (!column) {
-            g_autofree char *names = g_strjoinv(", ", (char **)unsorted->names);
-            return FAIL_NULL(error, "there is no column %s to sort by; choose one of %s",
-                             filter->sort, names);
-        }
+        const char *column = unsorted->names[index];
         g_string_append_printf(
             sql, "iif(typeof(\"%1$s\") = 'text', \"%1$s\", -\"%1$s\") NULLS LAST, ", column);
     }
@@ -108,11 +108,12 @@ struct rows *query_functions(struct store *store, const struct run *run,
 {
     static const char order[] = "self_ns DESC, name, address";
     if (!filter->thread && filter->core < 0 && filter->by == BY_NOTHING)
-        return select_sorted(store, run, filter,
-                             "SELECT name, symbol, file, line, address, calls, self_ns, total_ns,"
-                             " wall_ns, min_ns, p50_ns, p99_ns, max_ns FROM functions f"
-                             " WHERE run = " RUN_NAME " AND" FUNCTION_IS("f"),
-                             order, error);
+        return select_sorted(
+            store, run, filter,
+            "SELECT name, symbol, file, line, address, calls, self_ns, total_ns,"
+            " wall_ns, min_ns, p50_ns, p99_ns, max_ns, uncertainty_ns FROM functions f"
+            " WHERE run = " RUN_NAME " AND" FUNCTION_IS("f"),
+            order, error);
     g_autofree char *select = g_strdup_printf(
         "SELECT s.name, %ssymbol, file, line, address, sum(calls) AS calls,"
         " max(sum(self_ns), 0) AS self_ns, max(sum(total_ns), 0) AS total_ns, sum(wall_ns) AS "
@@ -120,7 +121,9 @@ struct rows *query_functions(struct store *store, const struct run *run,
         " min(min_ns) AS min_ns,"
         " percentile(merge_all(histogram), 50, min(min_ns), max(max_ns)) AS p50_ns,"
         " percentile(merge_all(histogram), 99, min(min_ns), max(max_ns)) AS p99_ns,"
-        " max(max_ns) AS max_ns FROM function_sums JOIN symbols s USING (run_id, function)"
+        " max(max_ns) AS max_ns, CAST(round(sum(calls + calls_made) *"
+        " (SELECT stamp_uncertainty FROM runs WHERE id = ?1)) AS INT) AS uncertainty_ns"
+        " FROM function_sums JOIN symbols s USING (run_id, function)"
         " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID THREAD_IS("context")
             CORE_IS " AND" FUNCTION_IS("s") " GROUP BY function%s",
         groupings[filter->by].columns, groupings[filter->by].groups);

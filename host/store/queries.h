@@ -32,6 +32,10 @@ struct filter {
 bool store_check_filter(struct store *store, const struct run *run, const struct filter *filter,
                         GError **error);
 
+/* A table's heading leaves out the unit, so `self` means self_ns. */
+bool find_sort_column(const char *const *names, size_t count, const char *wanted, size_t *index,
+                      GError **error);
+
 /* Rows, read one at a time. */
 struct rows {
     struct store *store;

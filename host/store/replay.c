@@ -20,6 +20,7 @@ static struct player *new_player(const struct replay *replay, const struct run *
     struct player *player = player_new(run->cores, timebase_of(run->clock_hz, run->origin_ticks),
                                        frame_log_source(replay->log));
     player->merger->is_final = true;
+    store_load_costs(replay->store, run, profile_costs(player->profile));
     return player;
 }
 
@@ -98,6 +99,8 @@ void store_select_window(struct store *store, const struct run *run, const struc
 
     struct replay replay;
     replay_open(&replay, store, run, window->from_ns);
+    if (window->is_raw)
+        *profile_costs(replay.player->profile) = (struct costs){0};
     while (replay_step(&replay, window->from_ns))
         continue;
     if (window->paths_core >= 0)

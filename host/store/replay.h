@@ -34,6 +34,8 @@ struct window {
     int64_t interval_ns;
     /* The one core whose calls make paths, or -1. */
     int paths_core;
+    /* The probes' cost stays in the times. */
+    bool is_raw;
 };
 
 /* From now on the store's sums and views are those of this window. Once for a store. */

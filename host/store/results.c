@@ -5,11 +5,40 @@
 /* The callers that are no function become -1 and -2. */
 #define FUNCTION(number) INTEGER((int32_t)(number))
 
-#define ADD_CALLS_AND_TIMES                                                  \
-    " ON CONFLICT DO UPDATE SET calls = calls + ?3, self_ns = self_ns + ?4," \
-    " total_ns = total_ns + ?5, wall_ns = wall_ns + ?6,"                     \
-    " min_ns = coalesce(min(min_ns, ?7), min_ns, ?7),"                       \
-    " max_ns = coalesce(max(max_ns, ?8), max_ns, ?8), histogram = merge_two(histogram, ?9)"
+#define ADD_CALLS_AND_TIMES                                                                  \
+    " ON CONFLICT DO UPDATE SET calls = calls + ?3, self_ns = self_ns + ?4,"                 \
+    " total_ns = total_ns + ?5, wall_ns = wall_ns + ?6,"                                     \
+    " min_ns = coalesce(min(min_ns, ?7), min_ns, ?7),"                                       \
+    " max_ns = coalesce(max(max_ns, ?8), max_ns, ?8), histogram = merge_two(histogram, ?9)," \
+    " calls_made = calls_made + ?12"
+
+void store_add_cost(struct store *store, const struct run *run, const struct event *event)
+{
+    EXECUTE(store, "INSERT OR IGNORE INTO costs VALUES (?, ?, ?, ?, ?)", INTEGER(run->id),
+            INTEGER((uint32_t)event->cost.kind), INTEGER((uint32_t)event->cost.before),
+            INTEGER((uint32_t)event->cost.after), INTEGER((uint32_t)event->cost.spread));
+}
+
+void store_note_uncertainty(struct store *store, const struct run *run)
+{
+    EXECUTE(store,
+            "UPDATE runs SET stamp_uncertainty = 1e9 / ?2 * (1 + (SELECT total(spread) FROM costs"
+            " WHERE run_id = ?1) / (1 << ?3)) WHERE id = ?1",
+            INTEGER(run->id), INTEGER(run->clock_hz), INTEGER(RTS_COST_FRACTION_BITS));
+}
+
+void store_load_costs(struct store *store, const struct run *run, struct costs *costs)
+{
+    sqlite3_stmt *row =
+        QUERY(store, "SELECT kind, before, after FROM costs WHERE run_id = ?", INTEGER(run->id));
+    while (statement_step(store, row)) {
+        uint64_t kind = (uint64_t)sqlite3_column_int64(row, 0);
+        if (kind < RTS_COST_KINDS)
+            costs->of[kind] =
+                (struct cost){cost_of_ticks((uint32_t)sqlite3_column_int64(row, 1), run->clock_hz),
+                              cost_of_ticks((uint32_t)sqlite3_column_int64(row, 2), run->clock_hz)};
+    }
+}
 
 void store_add_symbol(struct store *store, const struct run *run, uint32_t function,
                       const struct symbol *symbol)
@@ -105,12 +134,14 @@ static void add_function_with(const struct visit *visit, const char *sql,
             INTEGER(sum->calls), INTEGER(sum->self_ns), INTEGER(sum->total_ns),
             INTEGER(sum->wall_ns), INTEGER_IF(has_durations, sum->min_ns),
             INTEGER_IF(has_durations, sum->max_ns),
-            has_durations ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh);
+            has_durations ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh,
+            INTEGER(sum->calls_made));
 }
 
 static void add_to_total(struct function_sum *total, const struct function_sum *sum)
 {
     total->calls += sum->calls;
+    total->calls_made += sum->calls_made;
     total->self_ns += sum->self_ns;
     total->total_ns += sum->total_ns;
     total->wall_ns += sum->wall_ns;
@@ -129,7 +160,7 @@ static void add_function(const struct visit *visit, struct function_sum *const *
         histogram_merge(total_histogram, histogram->data, histogram->len);
         add_function_with(visit,
                           "INSERT INTO function_sums VALUES (?1, ?10, ?11, ?2, ?3, ?4, ?5, ?6, ?7,"
-                          " ?8, ?9)" ADD_CALLS_AND_TIMES,
+                          " ?8, ?9, ?12)" ADD_CALLS_AND_TIMES,
                           sums[i], histogram, INTEGER(sums[i]->scope->context),
                           INTEGER(sums[i]->scope->core));
         add_to_total(&total, sums[i]);
@@ -138,7 +169,8 @@ static void add_function(const struct visit *visit, struct function_sum *const *
         visit,
         "INSERT INTO function_totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, percentile(?9, ?10, ?7, "
         "?8),"
-        " percentile(?9, ?11, ?7, ?8), ?8, ?9)" ADD_CALLS_AND_TIMES ", (p50_ns, p99_ns) = (SELECT"
+        " percentile(?9, ?11, ?7, ?8), ?8, ?9, ?12)" ADD_CALLS_AND_TIMES
+        ", (p50_ns, p99_ns) = (SELECT"
         " percentile(h, ?10, l, m), percentile(h, ?11, l, m) FROM (SELECT merge_two(histogram, ?9) "
         "h,"
         " coalesce(min(min_ns, ?7), min_ns, ?7) l, coalesce(max(max_ns, ?8), max_ns, ?8) m))",

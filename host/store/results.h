@@ -11,6 +11,12 @@ struct symbol {
     uint64_t address;
 };
 
+/* A COST record, as the target sent it. After the last, work out the uncertainty that they leave.
+ */
+void store_add_cost(struct store *store, const struct run *run, const struct event *event);
+void store_note_uncertainty(struct store *store, const struct run *run);
+void store_load_costs(struct store *store, const struct run *run, struct costs *costs);
+
 void store_add_symbol(struct store *store, const struct run *run, uint32_t function,
                       const struct symbol *symbol);
 void store_add_contexts(struct store *store, const struct run *run,

@@ -18,8 +18,18 @@ CREATE TABLE runs (
     damaged_bytes INTEGER NOT NULL DEFAULT 0,
     wire_bytes INTEGER NOT NULL DEFAULT 0,
     emulated INTEGER NOT NULL DEFAULT 0,
-    shared_clock INTEGER NOT NULL DEFAULT 0
+    shared_clock INTEGER NOT NULL DEFAULT 0,
+    stamp_uncertainty REAL NOT NULL DEFAULT 0
 );
+
+CREATE TABLE costs (
+    run_id INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    before INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    spread INTEGER NOT NULL,
+    PRIMARY KEY (run_id, kind)
+) WITHOUT ROWID;
 
 CREATE TABLE symbols (
     run_id INTEGER NOT NULL,

@@ -36,6 +36,7 @@ CREATE TABLE function_sums (
     min_ns INTEGER,
     max_ns INTEGER,
     histogram BLOB,
+    calls_made INTEGER NOT NULL,
     PRIMARY KEY (run_id, function, context, core)
 );
 
@@ -51,6 +52,7 @@ CREATE TABLE function_totals (
     p99_ns INTEGER,
     max_ns INTEGER,
     histogram BLOB,
+    calls_made INTEGER NOT NULL,
     PRIMARY KEY (run_id, function)
 );
 
@@ -75,7 +77,8 @@ CREATE TABLE paths (
 CREATE VIEW functions AS
 SELECT r.name AS run, s.name, s.symbol, s.file, s.line, s.address, t.calls,
        max(t.self_ns, 0) AS self_ns, max(t.total_ns, 0) AS total_ns, t.wall_ns,
-       t.min_ns, t.p50_ns, t.p99_ns, t.max_ns
+       t.min_ns, t.p50_ns, t.p99_ns, t.max_ns,
+       CAST(round((t.calls + t.calls_made) * r.stamp_uncertainty) AS INT) AS uncertainty_ns
 FROM runs r
 JOIN function_totals t ON t.run_id = r.id
 JOIN symbols s USING (run_id, function);
@@ -87,7 +90,13 @@ SELECT r.name AS run, core, start_ns,
        100.0 * (thread_ns + irq_ns + agent_ns + away_ns)
            / (thread_ns + irq_ns + agent_ns + away_ns + idle_ns) AS load_percent
 FROM runs r
-JOIN core_sums ON run_id = r.id;
+JOIN (
+    -- Over a very short time, taking off the probes' mean cost can leave less than nothing.
+    SELECT run_id, core, start_ns, max(thread_ns, 0) AS thread_ns, max(irq_ns, 0) AS irq_ns,
+           agent_ns + min(thread_ns, 0) + min(irq_ns, 0) + min(idle_ns, 0) AS agent_ns,
+           max(idle_ns, 0) AS idle_ns, away_ns, unknown_ns
+    FROM core_sums
+) ON run_id = r.id;
 
 CREATE VIEW thread_cores AS
 SELECT r.name AS run, c.name, c.context AS id, s.core, c.priority,

@@ -11,9 +11,8 @@
 #ifndef RTS_RING_BYTES
 #define RTS_RING_BYTES 16384
 #endif
-#if RTS_RING_BYTES < 256
-#error "a ring needs at least 256 bytes"
-#endif
+/* A smaller ring would be all reserve. */
+#define RTS_LEAST_RING_BYTES 512
 
 /* A quiet core sends what it has this often, so the host is never far behind. */
 #define RTS_FLUSHES_PER_SECOND 128

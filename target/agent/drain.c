@@ -1,5 +1,6 @@
 #include "drain.h"
 
+#include "costs.h"
 #include "crc32.h"
 #include "encode.h"
 #include "names.h"
@@ -87,27 +88,34 @@ static bool send_one_frame(struct rts_core *core)
     return true;
 }
 
-/* A frame that holds one record and belongs to no ring. */
-static bool send_notice(enum rts_frame_kind kind, uint32_t sequence, uint32_t word,
-                        const uint32_t *fields, const uint8_t *text, unsigned text_bytes)
+/* A frame that belongs to no ring. */
+static uint8_t *start_notice(struct rts_frame *frame, enum rts_frame_kind kind, uint32_t sequence)
 {
-    struct rts_frame *frame = claim_frame();
-    if (!frame)
-        return false;
     struct rts_position position = {rts_port_clock(), sequence, 0, 0};
-    uint8_t *out = rts_put_head(rts_put_header(frame->bytes, kind, 0, &position), RTS_TAG_TYPED, 0);
-    out = rts_put_typed(out, RTS_WORD_TYPE(word), fields, RTS_WORD_FIELDS(word), text, text_bytes);
-    size_t size = rts_seal_frame(frame->bytes, out, rts_crc32);
+    return rts_put_header(frame->bytes, kind, 0, &position);
+}
 
+static uint8_t *put_notice(uint8_t *out, uint32_t word, const uint32_t *fields, const uint8_t *text,
+                           unsigned text_bytes)
+{
+    return rts_put_typed(rts_put_head(out, RTS_TAG_TYPED, 0), RTS_WORD_TYPE(word), fields,
+                         RTS_WORD_FIELDS(word), text, text_bytes);
+}
+
+static void send_notice(struct rts_frame *frame, uint8_t *end)
+{
+    size_t size = rts_seal_frame(frame->bytes, end, rts_crc32);
     rts_port_mask_t unmasked = rts_lock(&rts_outbox_lock);
     rts_queue_frame(frame, size);
     rts_unlock(&rts_outbox_lock, unmasked);
     rts_outbox_pump(&frame->parcel);
-    return true;
 }
 
 static bool send_image(void)
 {
+    struct rts_frame *frame = claim_frame();
+    if (!frame)
+        return false;
     const uint32_t fields[RTS_IMAGE_FIELDS] = {
         RTS_PROTOCOL_VERSION,
         rts_port_clock_hz(),
@@ -117,21 +125,23 @@ static bool send_image(void)
         rts_port_image_flags(),
     };
     unsigned id_bytes = rts_build_id_note[BUILD_ID_SIZE_OFFSET];
-    return send_notice(RTS_FRAME_IMAGE, rts_names_round(), RTS_WORD(IMAGE), fields,
-                       rts_build_id_note + BUILD_ID_OFFSET,
-                       id_bytes < RTS_MAX_TEXT_BYTES ? id_bytes : RTS_MAX_TEXT_BYTES);
+    uint8_t *out = put_notice(start_notice(frame, RTS_FRAME_IMAGE, rts_names_round()),
+                              RTS_WORD(IMAGE), fields, rts_build_id_note + BUILD_ID_OFFSET,
+                              id_bytes < RTS_MAX_TEXT_BYTES ? id_bytes : RTS_MAX_TEXT_BYTES);
+    for (unsigned i = 0; i < RTS_COSTS; i++)
+        out = put_notice(out, RTS_WORD(COST), rts_costs[i], NULL, 0);
+    send_notice(frame, out);
+    return true;
 }
 
-static void begin_agent_time(struct rts_core *core)
+static bool send_end(bool is_fault, int status)
 {
-    rts_ring_add_reserved(core, RTS_WORD(AGENT_BEGIN), NULL);
-    core->depth++;
-}
-
-static void end_agent_time(struct rts_core *core)
-{
-    rts_ring_add_reserved(core, RTS_WORD(AGENT_END), NULL);
-    core->depth--;
+    struct rts_frame *frame = claim_frame();
+    const uint32_t fields[RTS_END_FIELDS] = {is_fault, (uint32_t)status};
+    if (frame)
+        send_notice(frame, put_notice(start_notice(frame, RTS_FRAME_END, 0), RTS_WORD(END), fields,
+                                      NULL, 0));
+    return frame;
 }
 
 void rts_drain_start(void)
@@ -143,7 +153,6 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked)
 {
     /* The last frame is filled with interrupts masked, so a handler always finds one. */
     bool is_last_frame = count_frames(RTS_PARCEL_FILLING) >= FRAMES_PER_CORE - 1;
-    begin_agent_time(core);
     if (!is_last_frame)
         rts_port_restore(unmasked);
     pump();
@@ -151,18 +160,24 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked)
     for (unsigned i = 0; i < 2; i++)
         send_one_frame(core);
     rts_port_mask();
-    end_agent_time(core);
+}
+
+static void report_skipped_calls(struct rts_core *core)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    uint32_t calls = core->skipped_calls;
+    if (calls > 0 && core->state == RTS_CORE_RECORDING) {
+        core->skipped_calls = 0;
+        RTS_ADD(core, unmasked, SKIPPED, calls);
+    }
+    rts_port_restore(unmasked);
 }
 
 void rts_drain(void)
 {
     struct rts_core *core = rts_port_core_state();
-    if (core->state == RTS_CORE_OFF)
+    if (core->state == RTS_CORE_OFF || rts_is_measuring_costs)
         return;
-    rts_port_mask_t unmasked = rts_port_mask();
-    begin_agent_time(core);
-    rts_port_restore(unmasked);
-
     pump();
     if (count_frames(RTS_PARCEL_FREE) > 1 && rts_names_start_round_if_due(rts_outbox_sent_bytes()))
         send_image();
@@ -170,10 +185,7 @@ void rts_drain(void)
     for (unsigned i = 0; i < NAMES_PER_DRAIN && core->state == RTS_CORE_RECORDING; i++)
         if (!rts_names_describe_next())
             break;
-
-    rts_port_mask();
-    end_agent_time(core);
-    rts_port_restore(unmasked);
+    report_skipped_calls(core);
 }
 
 bool rts_drain_is_due(const struct rts_core *core)
@@ -230,7 +242,8 @@ void rts_stop(bool is_fault, int status)
             own_frames()[i].parcel.state = RTS_PARCEL_FREE;
 
     /* A last round, so that a host that attached a moment ago still gets every name. */
-    begin_agent_time(core);
+    RTS_EMIT(AGENT_BEGIN, RTS_CAUSE_OTHER);
+    core->depth++;
     rts_names_start_round();
     bool has_link = flush(core) && send_image();
     while (has_link && rts_names_describe_next())
@@ -242,7 +255,6 @@ void rts_stop(bool is_fault, int status)
     for (unsigned i = 0; i < RTS_CORES && has_link; i++)
         has_link = rts_cores[i].state == RTS_CORE_OFF || flush(&rts_cores[i]);
 
-    const uint32_t fields[RTS_END_FIELDS] = {is_fault, (uint32_t)status};
-    if (has_link && send_notice(RTS_FRAME_END, 0, RTS_WORD(END), fields, NULL, 0))
+    if (has_link && send_end(is_fault, status))
         wait_for_link();
 }

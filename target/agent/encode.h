@@ -5,8 +5,8 @@
 #include "outbox.h"
 #include "ring.h"
 
-/* A quarter of the ring holds the records up to the watermark. */
-#define RTS_WANTED_FRAME_BYTES (RTS_RING_BYTES / 4 + 2 * RTS_MAX_RECORD_BYTES)
+/* A quarter of the ring holds the records up to the watermark, and the image frame must fit. */
+#define RTS_WANTED_FRAME_BYTES (RTS_RING_SLOTS * 2 + 384)
 #define RTS_FRAME_BYTES \
     (RTS_WANTED_FRAME_BYTES < RTS_MAX_BODY_BYTES ? RTS_WANTED_FRAME_BYTES : RTS_MAX_BODY_BYTES)
 

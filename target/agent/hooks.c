@@ -1,20 +1,28 @@
 /* The kernel hooks that record an event. Those that give a name are in names.c. */
+#include "costs.h"
 #include "drain.h"
 #include "names.h"
+#include "shadow.h"
+
+_Static_assert(RTS_DRAIN_IRQ == RTS_AGENT_IRQ_NUMBER, "the number goes on the wire");
 
 static uint32_t code_offset(const void *address)
 {
     return (uint32_t)((uintptr_t)address - (uintptr_t)rts_code_start);
 }
 
-void rts_hook_core_start(void)
+void rts_hook_core_start(struct rts_return *returns, size_t return_count)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = &rts_cores[rts_port_core_number()];
-    if (core == rts_cores)
-        rts_drain_start();
-    rts_ring_open(core);
+    rts_shadow_init(&core->irq_shadow, returns, return_count, 0, UINTPTR_MAX - 1);
+    core->shadow = (struct rts_shadow *)&rts_no_shadow;
     rts_port_set_core_state(core);
+    if (core == rts_cores) {
+        rts_measure_costs(core);
+        rts_drain_start();
+    }
+    rts_ring_open(core);
     rts_port_restore(unmasked);
 }
 
@@ -26,36 +34,38 @@ void rts_hook_core_stop(void)
 }
 
 /* Apart, so that the quick way needs no stack frame. */
-__attribute__((noinline)) static void switch_slowly(uint32_t thread, enum rts_switch_reason reason,
-                                                    rts_port_mask_t unmasked)
+__attribute__((noinline)) static void
+switch_slowly(struct rts_shadow *next, enum rts_switch_reason reason, rts_port_mask_t unmasked)
 {
-    rts_ring_add_slowly(RTS_WORD(SWITCH), (const uint32_t[RTS_SWITCH_FIELDS]){thread, reason},
-                        unmasked);
-    ((struct rts_core *)rts_port_core_state())->thread = thread;
+    rts_ring_add_slowly(RTS_WORD(SWITCH),
+                        (const uint32_t[RTS_SWITCH_FIELDS]){next->thread_id, reason}, unmasked);
+    ((struct rts_core *)rts_port_core_state())->shadow = next;
     rts_port_restore(unmasked);
 }
 
-RTS_INLINE void switch_to(uint32_t thread, enum rts_switch_reason reason)
+RTS_INLINE void switch_to(struct rts_shadow *next, enum rts_switch_reason reason)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
-    const uint32_t fields[RTS_SWITCH_FIELDS] = {thread, reason};
-    if (rts_ring_add_quickly(core, RTS_WORD(SWITCH), fields, RTS_SWITCH_FIELDS)) {
-        core->thread = thread;
+    struct rts_slot *slot = core->head;
+    if (RTS_LIKELY(slot < core->limit && rts_ring_stamp(core, slot))) {
+        core->shadow = next;
+        const uint32_t fields[RTS_SWITCH_FIELDS] = {next->thread_id, reason};
+        rts_ring_fill(core, slot, RTS_WORD(SWITCH), fields, RTS_SWITCH_FIELDS);
         rts_port_restore(unmasked);
     } else {
-        switch_slowly(thread, reason, unmasked);
+        switch_slowly(next, reason, unmasked);
     }
 }
 
 void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason)
 {
-    switch_to(rts_thread_id(next), reason);
+    switch_to(&next->shadow, reason);
 }
 
 void rts_hook_idle(enum rts_switch_reason reason)
 {
-    switch_to(RTS_IDLE_THREAD, reason);
+    switch_to((struct rts_shadow *)&rts_no_shadow, reason);
 }
 
 void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause)
@@ -75,6 +85,10 @@ void rts_hook_irq_enter(uint32_t number, const void *interrupted)
     RTS_ADD(core, unmasked, IRQ_ENTER, number);
     core->depth++;
     core->interrupted = interrupted;
+    if (core->irq_nesting++ == 0) {
+        core->interrupted_shadow = core->shadow;
+        core->shadow = &core->irq_shadow;
+    }
     rts_port_restore(unmasked);
 }
 
@@ -89,6 +103,8 @@ void rts_hook_irq_exit(void)
     struct rts_core *core = rts_port_core_state();
     RTS_ADD(core, unmasked, IRQ_EXIT, );
     core->depth--;
+    if (--core->irq_nesting == 0)
+        core->shadow = rts_shadow_of_thread(core);
     rts_port_restore(unmasked);
 }
 

@@ -1,7 +1,7 @@
 #include "names.h"
 
 #include "lock.h"
-#include "ring.h"
+#include "shadow.h"
 
 _Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
 _Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS,
@@ -129,7 +129,9 @@ static void describe_object(struct rts_object *object)
     payload[0] = object->id;
     payload[1] = object->kind;
     copy_name(payload + RTS_OBJECT_FIELDS, object->name);
-    object->described_in_round = (uint16_t)rts_names_round();
+    /* One that is made before the agent starts is described at its first use after that. */
+    bool is_heard = ((const struct rts_core *)rts_port_core_state())->state == RTS_CORE_RECORDING;
+    object->described_in_round = (uint16_t)(rts_names_round() - !is_heard);
     record(RTS_WORD(OBJECT), payload);
 }
 
@@ -158,12 +160,16 @@ void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)
 }
 
 void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
-                            uint32_t core_mask, const void *stack_base, size_t stack_size)
+                            uint32_t core_mask, const void *stack_base, size_t stack_size,
+                            struct rts_return *returns, size_t return_count)
 {
     struct rts_entity *entity = &thread->entity;
+    rts_shadow_init(&thread->shadow, returns, return_count, (uintptr_t)stack_base,
+                    (uintptr_t)stack_base + stack_size);
+    thread->shadow.thread_id = new_id(&last_thread_id);
     const uint32_t fields[RTS_THREAD_FIELDS] = {
-        new_id(&last_thread_id), priority, core_mask, (uint32_t)(uintptr_t)stack_base,
-        (uint32_t)stack_size,    true};
+        thread->shadow.thread_id, priority, core_mask, (uint32_t)(uintptr_t)stack_base,
+        (uint32_t)stack_size,     true};
     entity->record = RTS_WORD(THREAD);
     for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
         entity->fields[i] = fields[i];

@@ -7,7 +7,7 @@
 
 static inline uint32_t rts_thread_id(const struct rts_thread *thread)
 {
-    return thread->entity.fields[0];
+    return thread->shadow.thread_id;
 }
 
 /* Counts from 0 at boot. */

@@ -1,13 +1,17 @@
 /* What -finstrument-functions calls, and what keeps its calls paired across longjmp. */
 #include "probes.h"
 
-#include "ring.h"
+#include "shadow.h"
 
-/* Apart, so that the probes themselves need no stack frame. */
+/* Apart, so that the probes themselves need no stack frame. Starting again from the top makes the
+ * way back from the stamp the same as ever. */
 __attribute__((noinline)) static void record_slowly(uint32_t word, rts_port_mask_t unmasked)
 {
-    rts_ring_add_slowly(word, NULL, unmasked);
+    bool is_roomy = rts_ring_make_room(word & 1 ? RTS_CAUSE_ENTRY : RTS_CAUSE_RETURN, unmasked);
     rts_port_restore(unmasked);
+    if (is_roomy)
+        (word & 1 ? __cyg_profile_func_enter : __cyg_profile_func_exit)((void *)(uintptr_t)word,
+                                                                        NULL);
 }
 
 RTS_INLINE void record(uint32_t word)
@@ -19,13 +23,13 @@ RTS_INLINE void record(uint32_t word)
         record_slowly(word, unmasked);
 }
 
-void __cyg_profile_func_enter(void *function, void *call_site)
+__attribute__((noipa)) void __cyg_profile_func_enter(void *function, void *call_site)
 {
     (void)call_site;
     record((uint32_t)(uintptr_t)function | 1);
 }
 
-void __cyg_profile_func_exit(void *function, void *call_site)
+__attribute__((noipa)) void __cyg_profile_func_exit(void *function, void *call_site)
 {
     (void)function;
     (void)call_site;
@@ -34,10 +38,14 @@ void __cyg_profile_func_exit(void *function, void *call_site)
 
 void rts_note_setjmp(const void *buffer)
 {
-    RTS_EMIT(JUMP_SET, (uint32_t)(uintptr_t)buffer);
+    if (!rts_has_elf_probes())
+        RTS_EMIT(JUMP_SET, (uint32_t)(uintptr_t)buffer);
 }
 
-void rts_note_longjmp(const void *buffer)
+void rts_note_longjmp(const void *buffer, uintptr_t stack_pointer)
 {
-    RTS_EMIT(JUMP, (uint32_t)(uintptr_t)buffer);
+    if (rts_has_elf_probes())
+        rts_shadow_unwind(stack_pointer);
+    else
+        RTS_EMIT(JUMP, (uint32_t)(uintptr_t)buffer);
 }

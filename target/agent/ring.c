@@ -1,12 +1,12 @@
 #include "ring.h"
 
 #include "drain.h"
+#include "shadow.h"
 
 enum {
-    /* Held back for a record that starts just below the mark, for nested drains and for the
-     * records that end the stream. */
-    CLOSING_SLOTS = RTS_WORD_SLOTS(RTS_WORD(LOST)) + 3,
-    RESERVED_SLOTS = RTS_MAX_RECORD_SLOTS + 8 + CLOSING_SLOTS,
+    /* Held back for a record that starts just below the mark, for the marks of two nested drains,
+     * for the records that end the stream, and for heartbeats among them. */
+    RESERVED_SLOTS = RTS_MAX_RECORD_SLOTS + 19,
     FULL_MARK = RTS_RING_SLOTS - RESERVED_SLOTS,
     WATERMARK = FULL_MARK / 2,
 };
@@ -15,7 +15,8 @@ struct rts_core rts_cores[RTS_CORES];
 
 /* The port hands this out until a core starts. It is constant, so a probe may fire before RAM is
  * ready. */
-const struct rts_core rts_core_off = {.state = RTS_CORE_OFF};
+const struct rts_core rts_core_off = {.state = RTS_CORE_OFF,
+                                      .shadow = (struct rts_shadow *)&rts_no_shadow};
 
 static struct rts_slot rts_rings[RTS_CORES][RTS_RING_SLOTS + RTS_MAX_RECORD_SLOTS];
 static atomic_bool is_closing;
@@ -27,23 +28,18 @@ RTS_INLINE unsigned wrap_and_measure(struct rts_core *core)
     return (unsigned)(used < 0 ? used + RTS_RING_SLOTS : used);
 }
 
-RTS_INLINE bool is_call(uint32_t word)
-{
-    return word & 1 || word == RTS_RETURN_WORD;
-}
-
 /* The caller has made sure of the room. */
 static void append(struct rts_core *core, uint32_t word, const uint32_t *payload)
 {
     do
         core->head = rts_ring_wrap(core, core->head);
     while (!rts_ring_stamp(core, core->head));
-    rts_ring_fill(core, core->head, word, payload, is_call(word) ? 0 : RTS_WORD_PAYLOAD(word));
+    rts_ring_fill(core, core->head, word, payload, RTS_WORD_PAYLOAD(word));
 }
 
-static void drop(struct rts_core *core, uint32_t word)
+static void drop(struct rts_core *core, enum rts_cause cause)
 {
-    uint32_t *count = &core->lost[is_call(word) ? RTS_KIND_CALLS : RTS_KIND_SCHEDULING];
+    uint32_t *count = &core->lost[cause == RTS_CAUSE_OTHER ? RTS_KIND_SCHEDULING : RTS_KIND_CALLS];
     *count += *count != UINT32_MAX;
     core->limit = NULL;
     atomic_store_explicit(&core->state, RTS_CORE_DROPPING, memory_order_relaxed);
@@ -51,8 +47,9 @@ static void drop(struct rts_core *core, uint32_t word)
 
 static void end_loss(struct rts_core *core)
 {
-    const uint32_t fields[RTS_LOST_FIELDS] = {
-        core->lost[RTS_KIND_CALLS], core->lost[RTS_KIND_SCHEDULING], core->thread, core->depth};
+    const uint32_t fields[RTS_LOST_FIELDS] = {core->lost[RTS_KIND_CALLS],
+                                              core->lost[RTS_KIND_SCHEDULING],
+                                              rts_shadow_of_thread(core)->thread_id, core->depth};
     append(core, RTS_WORD(LOST), fields);
     core->lost[RTS_KIND_CALLS] = core->lost[RTS_KIND_SCHEDULING] = 0;
     atomic_store_explicit(&core->state, RTS_CORE_RECORDING, memory_order_relaxed);
@@ -74,66 +71,91 @@ RTS_INLINE bool has_room(const struct rts_core *core, unsigned used)
     return used < (state_of(core) == RTS_CORE_DROPPING ? WATERMARK : FULL_MARK);
 }
 
-/* A thread could be switched out of a drain of its own. It may be on another core afterwards. */
-static struct rts_core *let_drain_interrupt(rts_port_mask_t unmasked)
+/* At least one record gets through. */
+static void set_limit(struct rts_core *core, struct rts_slot *head, unsigned used)
 {
-    rts_port_request_drain();
-    rts_port_restore(unmasked);
-    rts_port_take_interrupts();
-    rts_port_mask();
-    return rts_port_core_state();
+    ptrdiff_t room = (ptrdiff_t)(used < WATERMARK ? WATERMARK : FULL_MARK) - (ptrdiff_t)used;
+    struct rts_slot *end = core->slots + RTS_RING_SLOTS;
+    room = room > 0 ? room : 1;
+    core->limit = room < end - head ? head + room : end;
+}
+
+RTS_INLINE void begin_agent_time(struct rts_core *core, enum rts_cause cause)
+{
+    uint64_t now = rts_port_stamp();
+    const uint32_t fields[RTS_AGENT_BEGIN_FIELDS] = {cause};
+    core->head = rts_ring_wrap(core, core->head);
+    if (rts_ring_stamp_with(core, core->head, now))
+        rts_ring_fill(core, core->head, RTS_WORD(AGENT_BEGIN), fields, RTS_AGENT_BEGIN_FIELDS);
+    else
+        append(core, RTS_WORD(AGENT_BEGIN), fields);
+}
+
+RTS_INLINE void end_agent_time(struct rts_core *core)
+{
+    struct rts_slot *slot;
+    do {
+        unsigned used = wrap_and_measure(core);
+        slot = core->head;
+        slot->word = RTS_WORD(AGENT_END);
+        core->head = rts_ring_wrap(core, slot + 1);
+        set_limit(core, core->head, used + 1);
+        atomic_signal_fence(memory_order_seq_cst);
+    } while (!rts_ring_stamp(core, slot));
+}
+
+/* Whether there is room afterwards. */
+__attribute__((noinline)) static bool tend(struct rts_core *core, rts_port_mask_t unmasked)
+{
+    if (atomic_load_explicit(&is_closing, memory_order_relaxed)) {
+        rts_ring_close(core);
+        return false;
+    }
+    /* Where a thread could be switched out, the drain's interrupt has had its chance. */
+    if (!has_room(core, wrap_and_measure(core)) &&
+        (core->depth > 0 || rts_port_was_masked(unmasked))) {
+        core->depth++;
+        rts_drain_now(core, unmasked);
+        core->depth--;
+    }
+    unsigned used = wrap_and_measure(core);
+    /* The mark that ends this episode counts too. */
+    if (used + 1 >= WATERMARK && state_of(core) == RTS_CORE_RECORDING)
+        rts_port_request_drain();
+    return is_open(core) && has_room(core, used);
+}
+
+bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked)
+{
+    struct rts_core *core = rts_port_core_state();
+    /* Inside a gap the host books no time, so the agent's own needs no marks. */
+    if (state_of(core) == RTS_CORE_RECORDING)
+        begin_agent_time(core, cause);
+    else if (!is_open(core))
+        return false;
+    bool is_roomy = tend(core, unmasked);
+    if (state_of(core) == RTS_CORE_RECORDING)
+        end_agent_time(core);
+    else if (is_roomy)
+        end_loss(core);
+    if (!is_roomy && is_open(core))
+        drop(core, cause);
+    return is_roomy;
 }
 
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked)
 {
-    struct rts_core *core = rts_port_core_state();
-    if (!is_open(core))
-        return;
-    if (atomic_load_explicit(&is_closing, memory_order_relaxed)) {
-        rts_ring_close(core);
-        return;
-    }
-    unsigned used = wrap_and_measure(core);
-    if (!has_room(core, used)) {
-        if (core->depth > 0 || rts_port_was_masked(unmasked))
-            rts_drain_now(core, unmasked);
-        else if (state_of(core) == RTS_CORE_RECORDING)
-            core = let_drain_interrupt(unmasked);
-        if (!is_open(core))
+    while (!rts_ring_add_quickly(rts_port_core_state(), word, payload, RTS_WORD_PAYLOAD(word)))
+        if (!rts_ring_make_room(word == RTS_RETURN_WORD ? RTS_CAUSE_RETURN : RTS_CAUSE_OTHER,
+                                unmasked))
             return;
-        used = wrap_and_measure(core);
-        if (!has_room(core, used)) {
-            drop(core, word);
-            return;
-        }
-    }
-    if (state_of(core) == RTS_CORE_DROPPING) {
-        end_loss(core);
-        used = wrap_and_measure(core);
-    }
-    if (used >= WATERMARK)
-        rts_port_request_drain();
-    struct rts_slot *mark = core->head + ((used < WATERMARK ? WATERMARK : FULL_MARK) - used);
-    struct rts_slot *end = core->slots + RTS_RING_SLOTS;
-    core->limit = mark < end ? mark : end;
-    append(core, word, payload);
 }
 
-void rts_ring_add_reserved(struct rts_core *core, uint32_t word, const uint32_t *payload)
-{
-    /* Inside a gap the host books no time, so the agent's own needs no marks. */
-    if (state_of(core) != RTS_CORE_RECORDING)
-        return;
-    core->limit = NULL;
-    if (wrap_and_measure(core) + RTS_WORD_SLOTS(word) < RTS_RING_SLOTS - CLOSING_SLOTS)
-        append(core, word, payload);
-    else
-        drop(core, word);
-}
-
-void rts_ring_open(struct rts_core *core)
+/* The emulator's plugin starts to count a core's stamps when it gets here. */
+__attribute__((noipa)) void rts_ring_open(struct rts_core *core)
 {
     core->head = core->tail = core->slots = rts_rings[rts_core_number(core)];
+    core->limit = NULL;
     core->sent.time = rts_port_clock();
     core->epoch = (uint32_t)(core->sent.time >> 32);
     append(core, RTS_WORD(CORE_START), NULL);
@@ -146,6 +168,8 @@ void rts_ring_close(struct rts_core *core)
         return;
     if (state_of(core) == RTS_CORE_DROPPING)
         end_loss(core);
+    if (core->skipped_calls > 0)
+        append(core, RTS_WORD(SKIPPED), &core->skipped_calls);
     append(core, RTS_WORD(CORE_STOP), NULL);
     core->limit = NULL;
     /* Publish the records before the state: another core sends them. */

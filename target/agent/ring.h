@@ -9,13 +9,13 @@
 
 #include "config.h"
 #include "protocol/wire.h"
-#include "rtscope.h"
+#include "rtscope_hooks.h"
 
 /* A record is one slot, and then its fields and text in as many more as they need. */
 struct rts_slot {
-    uint32_t stamp;
     /* Odd: the entry of the function at that address. 0: a return. Otherwise an RTS_WORD. */
     uint32_t word;
+    uint32_t stamp;
 };
 
 #define RTS_RETURN_WORD 0U
@@ -32,7 +32,9 @@ struct rts_slot {
 #define RTS_WORD_EPOCH_SHIFT 12
 
 enum {
-    RTS_RING_SLOTS = RTS_RING_BYTES / sizeof(struct rts_slot),
+    RTS_RING_SLOTS =
+        (RTS_RING_BYTES < RTS_LEAST_RING_BYTES ? RTS_LEAST_RING_BYTES : RTS_RING_BYTES) /
+        sizeof(struct rts_slot),
     RTS_MAX_RECORD_SLOTS = RTS_WORD_SLOTS(~0U),
 };
 
@@ -50,15 +52,22 @@ enum rts_kind {
     RTS_KINDS,
 };
 
+/* The ELF probes' assembly knows the first four members. */
 struct rts_core {
     struct rts_slot *head;
     /* Below this a record needs no thought. It marks the watermark, the wrap and all else. */
     struct rts_slot *limit;
     /* The clock's upper half at the last stamp. */
     uint32_t epoch;
-    /* Kept through a loss, so that the host can carry on after it. */
-    uint32_t thread;
+    /* Of whatever runs now: a thread, idle or the handlers. */
+    struct rts_shadow *shadow;
+    /* Open handlers and drains. Kept through a loss, so that the host can carry on after it. */
     uint32_t depth;
+
+    uint32_t irq_nesting;
+    struct rts_shadow *interrupted_shadow;
+    struct rts_shadow irq_shadow;
+    uint32_t skipped_calls;
 
     _Atomic enum rts_core_state state;
     uint32_t lost[RTS_KINDS];
@@ -90,19 +99,25 @@ static inline uint32_t *rts_slot_payload(struct rts_slot *slot)
     return (uint32_t *)(slot + 1);
 }
 
-/* Stamps the slot at the head. False if the stamp went to a heartbeat instead. */
-RTS_INLINE bool rts_ring_stamp(struct rts_core *core, struct rts_slot *slot)
+/* Gives a stamp whose epoch is new to a heartbeat in the slot at the head. */
+RTS_INLINE void rts_ring_note_epoch(struct rts_core *core, struct rts_slot *slot, uint32_t epoch)
 {
-    uint64_t now = rts_port_stamp();
-    uint32_t epoch = (uint32_t)(now >> 32);
-    slot->stamp = (uint32_t)now;
-    if (RTS_LIKELY(epoch == core->epoch))
-        return true;
     slot->word = RTS_WORD(HEARTBEAT) | (epoch - core->epoch) << RTS_WORD_EPOCH_SHIFT;
     core->epoch = epoch;
     core->head = slot + 1;
+}
+
+/* Stamps the slot at the head. False if the stamp went to a heartbeat instead. */
+RTS_INLINE bool rts_ring_stamp_with(struct rts_core *core, struct rts_slot *slot, uint64_t now)
+{
+    slot->stamp = (uint32_t)now;
+    if (RTS_LIKELY((uint32_t)(now >> 32) == core->epoch))
+        return true;
+    rts_ring_note_epoch(core, slot, (uint32_t)(now >> 32));
     return false;
 }
+
+#define rts_ring_stamp(core, slot) rts_ring_stamp_with(core, slot, rts_port_stamp())
 
 RTS_INLINE void rts_ring_fill(struct rts_core *core, struct rts_slot *slot, uint32_t word,
                               const uint32_t *payload, unsigned payload_words)
@@ -125,13 +140,18 @@ RTS_INLINE bool rts_ring_add_quickly(struct rts_core *core, uint32_t word, const
     return true;
 }
 
-/* Adds the record, after a drain if need be, or counts a drop. `unmasked` is the state in which
- * the agent was entered: inside a handler, a drain runs in that state. */
+/* Moves the limit, after a drain if need be, so that the quick way is worth another try; or counts
+ * a drop and is false. `unmasked` is the state in which the agent was entered: inside a handler, a
+ * drain runs in that state.
+ *
+ * Its time lies between two stamps, and the way to the first and from the second never varies, so
+ * the host can take all of it out. */
+bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked);
+
+/* Adds any record but an entry, or counts a drop. */
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked);
 
-/* Adds one of the agent's own records, for which a few slots are held back. It never drains. */
-void rts_ring_add_reserved(struct rts_core *core, uint32_t word, const uint32_t *payload);
-
+/* Empties the ring, and starts its stream. */
 void rts_ring_open(struct rts_core *core);
 void rts_ring_close(struct rts_core *core);
 

@@ -1,6 +1,7 @@
 #include "gic.h"
 
 #include "cpu.h"
+#include "rtscope.h"
 
 /* Word offsets. */
 enum {
@@ -37,14 +38,14 @@ void gic_raise(const struct gic *gic, unsigned number, unsigned core_mask)
     gic->distributor[GICD_SGIR] = core_mask << 16 | number;
 }
 
-uint32_t gic_acknowledge(const struct gic *gic)
+RTS_NO_PROBE uint32_t gic_acknowledge(const struct gic *gic)
 {
     uint32_t token = gic->cpu_interface[GICC_IAR];
     arch_complete_accesses();
     return token;
 }
 
-void gic_finish(const struct gic *gic, uint32_t token)
+RTS_NO_PROBE void gic_finish(const struct gic *gic, uint32_t token)
 {
     gic->cpu_interface[GICC_EOIR] = token;
 }

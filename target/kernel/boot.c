@@ -30,6 +30,11 @@ static void start_core(void)
     arch_set_irq_stack(&irq_stack);
     core->idle.context.thread_pointer = libc_prepare_thread(locals);
     arch_set_thread_pointer(core->idle.context.thread_pointer);
+    static struct rts_return returns[REEF_CORES]
+                                    [RTS_ENABLED ? RTS_RETURNS_FOR(IRQ_STACK_BYTES) : 1];
+    rts_hook_core_start(returns[arch_core_number()], sizeof returns[0] / sizeof returns[0][0]);
+    if (core == reef_cores)
+        irq_start();
     clock_start_core();
     atomic_fetch_add(&started_cores, 1);
 }
@@ -51,10 +56,8 @@ void reef_boot(void)
         board_start();
     board_start_core();
     sched_start_core();
-    rts_hook_core_start();
     if (is_first) {
         clock_start();
-        irq_start();
         libc_start();
     }
     start_core();

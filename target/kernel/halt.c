@@ -20,7 +20,7 @@ bool halt_has_begun(void)
     return atomic_load_explicit(&halting_core, memory_order_relaxed);
 }
 
-void halt_this_core(void)
+RTS_NO_PROBE void halt_this_core(void)
 {
     arch_irq_mask();
     rts_hook_core_stop();

@@ -1,4 +1,5 @@
-/* Interrupt dispatch and masking. Handlers run with more urgent interrupts enabled. */
+/* Interrupt dispatch and masking. Handlers run with more urgent interrupts enabled.
+ * What runs on the interrupt stack outside the hooks has no probes. */
 #include "kernel.h"
 
 static void clock_handler(void *unused)
@@ -13,6 +14,22 @@ static void reschedule_handler(void *unused)
     (void)unused;
 }
 
+/* The agent measures the way into and out of an interrupt on this one, so it takes the same way. */
+RTS_NO_PROBE static void agent_handler(void *unused)
+{
+    (void)unused;
+    rts_drain();
+}
+
+static const struct {
+    uint32_t number;
+    void (*run)(void *);
+} handlers[REEF_IRQS] = {
+    [REEF_IRQ_AGENT] = {RTS_DRAIN_IRQ, agent_handler},
+    [REEF_IRQ_RESCHEDULE] = {REEF_IRQ_RESCHEDULE, reschedule_handler},
+    [REEF_IRQ_CLOCK] = {REEF_IRQ_CLOCK, clock_handler},
+};
+
 void irq_start(void)
 {
     static struct rts_irq clock, reschedule;
@@ -20,8 +37,9 @@ void irq_start(void)
     rts_hook_irq_name(&reschedule, REEF_IRQ_RESCHEDULE, "reef_reschedule");
 }
 
-void irq_run(uint32_t number, const void *interrupted, const uint64_t *due, void (*handler)(void *),
-             void *arg)
+RTS_NO_PROBE __attribute__((noinline)) void irq_run(uint32_t number, const void *interrupted,
+                                                    const uint64_t *due, void (*handler)(void *),
+                                                    void *arg)
 {
     rts_hook_irq_enter(number, interrupted);
     if (due)
@@ -32,7 +50,7 @@ void irq_run(uint32_t number, const void *interrupted, const uint64_t *due, void
     rts_hook_irq_exit();
 }
 
-void reef_handle_irq(const void *interrupted)
+RTS_NO_PROBE void reef_handle_irq(const void *interrupted)
 {
     uint32_t token;
     enum reef_irq irq = board_irq_acknowledge(&token);
@@ -40,24 +58,12 @@ void reef_handle_irq(const void *interrupted)
         return;
     struct core *core = this_core();
     core->irq_depth++;
-    switch (irq) {
-    case REEF_IRQ_AGENT:
-        /* It books its own time. */
-        arch_irq_enable();
-        rts_drain();
-        arch_irq_mask();
-        break;
-    case REEF_IRQ_RESCHEDULE:
-        irq_run(irq, interrupted, NULL, reschedule_handler, NULL);
-        break;
-    case REEF_IRQ_CLOCK:
-        irq_run(irq, interrupted, NULL, clock_handler, NULL);
-        break;
-    case REEF_IRQ_HALT:
+    if (irq == REEF_IRQ_HALT)
         halt_this_core();
-    default:
+    if (handlers[irq].run)
+        irq_run(handlers[irq].number, interrupted, NULL, handlers[irq].run, NULL);
+    else
         timer_handle_irq((enum reef_urgency)(irq - REEF_IRQ_LOW_TIMERS), interrupted);
-    }
     core->irq_depth--;
     board_irq_finish(token);
 }

@@ -104,15 +104,15 @@ static void switch_to_chosen(struct core *core, enum rts_switch_reason reason)
 {
     reef_thread *previous = core->current;
     reef_thread *next = core->chosen;
-    if (next == &core->idle)
-        rts_hook_idle(reason);
-    else
-        rts_hook_switch(&next->traced, reason);
     core->current = next;
     /* No other core can run it before its registers are saved: that needs the lock. */
     if (previous->state == THREAD_RUNNABLE && previous != &core->idle)
         place(previous, core->has_had_its_turn);
     core->has_had_its_turn = false;
+    if (next == &core->idle)
+        rts_hook_idle(reason);
+    else
+        rts_hook_switch(&next->traced, reason);
     arch_set_current_thread(next);
     arch_context_switch(&previous->context, &next->context);
 }
@@ -143,7 +143,7 @@ void sched_unlock(unsigned previous_mask)
     arch_irq_restore(previous_mask);
 }
 
-void reef_leave_irq(void)
+RTS_NO_PROBE void reef_leave_irq(void)
 {
     /* Read without the lock: a core that changes it afterwards also interrupts this one. */
     const struct core *core = this_core();

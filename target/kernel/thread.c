@@ -1,4 +1,5 @@
-/* The life of a thread. Its thread-local variables follow it in one allocation. */
+/* The life of a thread. The agent's shadow stack and its thread-local variables follow it in
+ * one allocation. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,9 @@ reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *
     REQUIRE(stack_bytes > 0 && stack_bytes <= ARCH_MAX_STACK_BYTES,
             "the stack of thread %s is not from 1 byte to 512 KiB", name);
 
-    reef_thread *thread = malloc(sizeof *thread + libc_thread_bytes());
+    size_t return_count = RTS_ENABLED ? RTS_RETURNS_FOR(arch_stack_size_for(stack_bytes)) : 0;
+    reef_thread *thread =
+        malloc(sizeof *thread + return_count * sizeof(struct rts_return) + libc_thread_bytes());
     if (!thread)
         return NULL;
     *thread = (reef_thread){
@@ -36,11 +39,12 @@ reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *
         free(thread);
         return NULL;
     }
+    struct rts_return *returns = (struct rts_return *)(thread + 1);
     strncpy(thread->name, name ? name : "", RTS_NAME_BYTES);
     arch_context_init(&thread->context, &thread->stack, run_thread,
-                      libc_prepare_thread(thread + 1));
+                      libc_prepare_thread(returns + return_count));
     rts_hook_thread_create(&thread->traced, thread->name, (unsigned)priority, core_mask,
-                           thread->stack.base, thread->stack.size);
+                           thread->stack.base, thread->stack.size, returns, return_count);
 
     unsigned previous_mask = sched_lock();
     sched_wake(thread, RTS_WAKE_STARTED);

@@ -37,7 +37,7 @@ static void make_pending(struct alarm *alarm)
     alarm_repeat(alarm, timer->period_ticks);
 }
 
-void timer_handle_irq(enum reef_urgency urgency, const void *interrupted)
+RTS_NO_PROBE void timer_handle_irq(enum reef_urgency urgency, const void *interrupted)
 {
     struct timer **first = &pending[arch_core_number()][urgency];
     for (struct timer *timer = *first; timer; timer = *first) {

@@ -11,8 +11,15 @@
 #define RTS_ENABLED 1
 #endif
 
-/* Keeps compiler probes out of one function. Its time stays with its caller. */
+/* Keeps probes of either kind out of one function. Its time stays with its caller. */
+#if RTS_ENABLED
+#define RTS_NO_PROBE __attribute__((no_instrument_function, section("rts_no_probe")))
+#else
 #define RTS_NO_PROBE __attribute__((no_instrument_function))
+#endif
+
+/* The number, for rts_hook_irq_enter, of the interrupt that calls rts_drain. */
+#define RTS_DRAIN_IRQ 0xffffffffU
 
 #if RTS_ENABLED
 #define RTS_API(declaration) declaration;
@@ -30,7 +37,8 @@ extern "C" {
 #endif
 
 /* Encodes and sends what this core has recorded.
- * Caller: the interrupt that rts_port_request_drain raises, at the lowest priority. */
+ * Caller: the interrupt that rts_port_request_drain raises, at the lowest priority,
+ * between the same hooks as any other. */
 RTS_API(void rts_drain(void))
 
 /* Writes console text between two frames, on a link that the console shares. Waits for the link. */

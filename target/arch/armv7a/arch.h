@@ -20,6 +20,11 @@ struct arch_stack {
     void *memory;
 };
 
+static inline size_t arch_stack_size_for(size_t wanted_bytes)
+{
+    return (wanted_bytes + 4095) & ~(size_t)4095;
+}
+
 /* False if there is no memory or address space left. These two may block. */
 bool arch_stack_create(struct arch_stack *stack, size_t size);
 void arch_stack_destroy(struct arch_stack *stack);

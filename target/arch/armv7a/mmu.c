@@ -61,8 +61,8 @@ static char *claim_section(const uint32_t *page_table)
 
 bool arch_stack_create(struct arch_stack *stack, size_t size)
 {
-    size_t pages = (size + PAGE_BYTES - 1) / PAGE_BYTES;
-    stack->size = pages * PAGE_BYTES;
+    stack->size = arch_stack_size_for(size);
+    size_t pages = stack->size / PAGE_BYTES;
     char *memory = memalign(PAGE_BYTES, stack->size + PAGE_TABLE_BYTES);
     if (!memory)
         return false;

@@ -6,8 +6,13 @@
 
 typedef unsigned rts_port_mask_t;
 
+/* What the exit probe pushes. Shadow stacks hold stack pointers less this, which saves it a step.
+ */
+#define RTS_PORT_EXIT_FRAME_BYTES 32
+
 #define rts_port_mask arch_irq_mask
 #define rts_port_restore arch_irq_restore
+#define rts_port_unmask arch_irq_enable
 #define rts_port_was_masked arch_irq_was_masked
 #define rts_port_core_number arch_core_number
 #define rts_port_relax arch_relax

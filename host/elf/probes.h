@@ -1,0 +1,56 @@
+/* The sections through which the agent and rtscope instrument talk (docs/instrument.md). */
+#ifndef ELF_PROBES_H
+#define ELF_PROBES_H
+
+#include "host/elf/image.h"
+
+#define STUBS_SECTION ".rts_stubs"
+#define PROBES_SECTION ".rts_probes"
+#define NO_PROBE_SECTION "rts_no_probe"
+
+/* The words with which the agent starts STUBS_SECTION. */
+enum stubs_header {
+    STUBS_PROBE_COUNT,
+    STUBS_ENTRY_PROBE,
+    STUBS_CODE_START,
+    STUBS_END,
+    STUBS_KERNEL_START,
+    STUBS_KERNEL_END,
+    STUBS_HEADER_WORDS,
+};
+
+/* An entry of PROBES_SECTION. Its index is the function's number on the wire. */
+struct probe {
+    uint32_t address;
+    uint8_t original[4];
+};
+
+static inline uint32_t read_word(const uint8_t *bytes)
+{
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+/* 0 if the image has no such word. */
+static inline uint32_t image_stubs_header(const struct image *image, enum stubs_header word)
+{
+    size_t size;
+    const uint8_t *header = image_section(image, STUBS_SECTION, &size);
+    return size >= STUBS_HEADER_WORDS * sizeof(uint32_t)
+               ? read_word(header + word * sizeof(uint32_t))
+               : 0;
+}
+
+static inline size_t image_probe_count(const struct image *image)
+{
+    return image->probe_table_bytes / sizeof(struct probe);
+}
+
+static inline struct probe image_probe(const struct image *image, size_t index)
+{
+    struct probe probe;
+    memcpy(&probe, image->probe_table + index * sizeof probe, sizeof probe);
+    probe.address = GUINT32_FROM_LE(probe.address);
+    return probe;
+}
+
+#endif

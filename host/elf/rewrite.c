@@ -1,0 +1,224 @@
+/* Sections that grow move to the end of the file, and all else keeps its offset, so debug
+ * information and the segments stay as they are. */
+#include "host/elf/rewrite.h"
+
+#include <elfutils/libdwelf.h>
+
+#include "host/elf/probes.h"
+
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+enum {
+    MAX_SEGMENT_ALIGNMENT = 1 << 20,
+};
+
+struct output {
+    GByteArray *file;
+    /* Of Elf32_Shdr. */
+    GArray *sections;
+};
+
+static Elf32_Shdr *section_at(const struct output *output, size_t index)
+{
+    return &g_array_index(output->sections, Elf32_Shdr, index);
+}
+
+/* The index of the loaded segment that is exactly this section, or -1. */
+static int own_segment(const struct image *image, const GElf_Shdr *section, GElf_Phdr *segment)
+{
+    for (int i = 0; gelf_getphdr(image->elf, i, segment); i++)
+        if (segment->p_type == PT_LOAD && segment->p_vaddr == section->sh_addr &&
+            segment->p_memsz == section->sh_size && segment->p_align <= MAX_SEGMENT_ALIGNMENT)
+            return i;
+    return -1;
+}
+
+bool image_stub_room(const struct image *image, uint32_t *address, uint32_t *most_bytes)
+{
+    size_t size;
+    const uint8_t *header = image_section(image, STUBS_SECTION, &size);
+    GElf_Shdr section;
+    GElf_Phdr segment;
+    if (size != STUBS_HEADER_WORDS * sizeof(uint32_t) ||
+        !gelf_getshdr(image_find_section(image, STUBS_SECTION), &section) ||
+        own_segment(image, &section, &segment) < 0)
+        return false;
+    *address = (uint32_t)section.sh_addr;
+    uint64_t end = read_word(header + STUBS_END * sizeof(uint32_t));
+    /* Whatever the linker script says, nothing else may be overwritten. */
+    for (Elf_Scn *other = NULL; (other = elf_nextscn(image->elf, other));)
+        if (gelf_getshdr(other, &section) && section.sh_flags & SHF_ALLOC && section.sh_size > 0 &&
+            section.sh_addr > *address &&
+            !(section.sh_flags & SHF_TLS && section.sh_type == SHT_NOBITS))
+            end = MIN(end, section.sh_addr);
+    *most_bytes = end > *address ? (uint32_t)(end - *address) : 0;
+    return *most_bytes > size && *address % sizeof(uint32_t) == 0;
+}
+
+/* Its offset is `residue` modulo `alignment`. */
+static uint32_t append(GByteArray *file, const void *bytes, size_t size, uint32_t alignment,
+                       uint32_t residue)
+{
+    guint end = file->len;
+    guint offset = end + (residue % alignment + alignment - end % alignment) % alignment;
+    g_byte_array_set_size(file, offset);
+    memset(file->data + end, 0, offset - end);
+    g_byte_array_append(file, bytes, (guint)size);
+    return offset;
+}
+
+/* Moves a section to the end, with bytes inserted at `at`. */
+static void grow_section(struct output *output, size_t index, size_t at, const void *bytes,
+                         size_t size)
+{
+    Elf32_Shdr *section = section_at(output, index);
+    g_autofree uint8_t *old = g_memdup2(output->file->data + section->sh_offset, section->sh_size);
+    section->sh_offset = append(output->file, old, at, sizeof(uint32_t), 0);
+    g_byte_array_append(output->file, bytes, (guint)size);
+    g_byte_array_append(output->file, old + at, (guint)(section->sh_size - at));
+    section->sh_size += (uint32_t)size;
+}
+
+/* Returns the offset of the first. */
+static uint32_t add_strings(struct output *output, size_t table, const char *strings, size_t size)
+{
+    uint32_t offset = section_at(output, table)->sh_size;
+    grow_section(output, table, offset, strings, size);
+    return offset;
+}
+
+static bool has_bytes(const struct output *output, size_t index)
+{
+    return index > 0 && index < output->sections->len &&
+           section_at(output, index)->sh_type != SHT_NOBITS &&
+           section_at(output, index)->sh_size > 0;
+}
+
+/* So that objdump and gdb read the stubs as what they are. Local symbols come first, and new ones
+ * would renumber the rest under any relocations that the image has kept. */
+static void add_mapping_symbols(struct output *output, const GArray *mappings, size_t stubs)
+{
+    static const char names[] = "$a\0$d\0$t";
+    size_t table = 0;
+    for (size_t i = 0; i < output->sections->len; i++) {
+        if (section_at(output, i)->sh_type == SHT_REL || section_at(output, i)->sh_type == SHT_RELA)
+            return;
+        table = section_at(output, i)->sh_type == SHT_SYMTAB ? i : table;
+    }
+    const Elf32_Shdr shape = *section_at(output, table);
+    if (!has_bytes(output, table) || !has_bytes(output, shape.sh_link) ||
+        shape.sh_info > shape.sh_size / sizeof(Elf32_Sym))
+        return;
+    uint32_t first_name = add_strings(output, shape.sh_link, names, sizeof names);
+    g_autofree Elf32_Sym *symbols = g_new0(Elf32_Sym, mappings->len);
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        symbols[i].st_name =
+            first_name +
+            (uint32_t)((const char *)memchr(names, mapping->kind, sizeof names) - names) - 1;
+        symbols[i].st_value = mapping->address;
+        symbols[i].st_shndx = (uint16_t)stubs;
+    }
+    grow_section(output, table, shape.sh_info * sizeof *symbols, symbols,
+                 mappings->len * sizeof *symbols);
+    section_at(output, table)->sh_info += mappings->len;
+}
+
+static void add_stubs(struct output *output, const struct image *image, const Elf32_Ehdr *header,
+                      const struct rewrite *rewrite)
+{
+    Elf_Scn *found = image_find_section(image, STUBS_SECTION);
+    GElf_Shdr shape;
+    GElf_Phdr wide;
+    size_t index = (size_t)own_segment(image, gelf_getshdr(found, &shape), &wide);
+    Elf32_Phdr segment = elf32_getphdr(image->elf)[index];
+    Elf32_Shdr *section = section_at(output, elf_ndxscn(found));
+    section->sh_offset = segment.p_offset =
+        append(output->file, rewrite->stubs->data, rewrite->stubs->len, MAX(segment.p_align, 1),
+               segment.p_vaddr);
+    section->sh_size = segment.p_filesz = segment.p_memsz = rewrite->stubs->len;
+    memcpy(output->file->data + header->e_phoff + index * sizeof segment, &segment, sizeof segment);
+    add_mapping_symbols(output, rewrite->mappings, elf_ndxscn(found));
+}
+
+static void add_probes(struct output *output, const struct memory *memory, const Elf32_Ehdr *header,
+                       const GArray *patches)
+{
+    g_autofree struct probe *probes = g_new(struct probe, patches->len);
+    for (guint i = 0; i < patches->len; i++) {
+        const struct patch *patch = &g_array_index(patches, struct patch, i);
+        const struct segment *segment = memory_segment(memory, patch->address, sizeof patch->bytes);
+        uint8_t *place =
+            output->file->data + segment->file_offset + (patch->address - segment->address);
+        probes[i].address = patch->address;
+        memcpy(probes[i].original, place, sizeof patch->bytes);
+        memcpy(place, patch->bytes, sizeof patch->bytes);
+    }
+    Elf32_Shdr section = {
+        .sh_type = SHT_PROGBITS, .sh_size = patches->len * sizeof *probes, .sh_addralign = 4};
+    section.sh_name =
+        add_strings(output, header->e_shstrndx, PROBES_SECTION, sizeof PROBES_SECTION);
+    section.sh_offset = append(output->file, probes, section.sh_size, section.sh_addralign, 0);
+    g_array_append_val(output->sections, section);
+}
+
+/* The old id stands for all that is unchanged. The agent reads the new one from memory. */
+static void renew_build_id(struct output *output, const struct image *image,
+                           const GByteArray *stubs, size_t old_size)
+{
+    const void *id;
+    size_t id_bytes = (size_t)MAX(dwelf_elf_gnu_build_id(image->elf, &id), 0);
+    uint8_t digest[32];
+    gsize digest_bytes = sizeof digest;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
+    g_checksum_update(checksum, (const uint8_t *)image->build_id, -1);
+    g_checksum_update(checksum, stubs->data, stubs->len);
+    g_checksum_get_digest(checksum, digest, &digest_bytes);
+    for (size_t i = 1; i < output->sections->len; i++) {
+        const Elf32_Shdr *section = section_at(output, i);
+        if (section->sh_type != SHT_NOTE || section->sh_offset + section->sh_size > old_size)
+            continue;
+        uint8_t *place =
+            memmem(output->file->data + section->sh_offset, section->sh_size, id, id_bytes);
+        if (place)
+            memcpy(place, digest, MIN(id_bytes, digest_bytes));
+    }
+}
+
+bool image_rewrite(const struct image *image, const struct memory *memory,
+                   const struct rewrite *rewrite, const char *path, GError **error)
+{
+    size_t size;
+    const char *original = elf_rawfile(image->elf, &size);
+    Elf32_Ehdr header = *elf32_getehdr(image->elf);
+    if (!original || header.e_shentsize != sizeof(Elf32_Shdr) ||
+        header.e_phentsize != sizeof(Elf32_Phdr) || header.e_shnum == 0 ||
+        header.e_shnum >= SHN_LORESERVE - 1 || header.e_shstrndx >= header.e_shnum)
+        return FAIL(error, "%s has headers that are damaged or unusual; link it again",
+                    image->path);
+    g_autoptr(GByteArray) file = g_byte_array_sized_new((guint)size + 4 * rewrite->stubs->len);
+    g_autoptr(GArray) sections = g_array_new(false, false, sizeof(Elf32_Shdr));
+    struct output output = {
+        g_byte_array_append(file, (const uint8_t *)original, (guint)size),
+        g_array_append_vals(sections, original + header.e_shoff, header.e_shnum)};
+    renew_build_id(&output, image, rewrite->stubs, size);
+    add_probes(&output, memory, &header, rewrite->patches);
+    add_stubs(&output, image, &header, rewrite);
+    header.e_shoff =
+        append(file, sections->data, sections->len * sizeof(Elf32_Shdr), sizeof(uint32_t), 0);
+    header.e_shnum = (uint16_t)sections->len;
+    memcpy(file->data, &header, sizeof header);
+
+    /* Replacing a device, such as /dev/null, would destroy it. */
+    bool is_special =
+        g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(GError) failure = NULL;
+    if (is_special)
+        return FAIL(error, "%s is not a plain file; choose another output with -o", path);
+    return g_file_set_contents_full(path, (const char *)file->data, file->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT |
+                                        G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                    0777, &failure) ||
+           FAIL(error, "cannot write %s: %s; choose another output with -o", path,
+                failure->message);
+}

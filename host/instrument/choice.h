@@ -1,0 +1,28 @@
+/* Which functions get probes. */
+#ifndef INSTRUMENT_CHOICE_H
+#define INSTRUMENT_CHOICE_H
+
+#include "host/instrument/program.h"
+
+struct verdict {
+    char *name;
+    /* Why it has no probe, or NULL. */
+    const char *reason;
+    /* The reason is the user's choice or the default one, and no danger. */
+    bool is_left_out;
+};
+
+/* Both hold patterns, as text. */
+struct choice {
+    GPtrArray *only, *skip;
+};
+
+/* One for each routine. NULL if a pattern of `only` matches nothing. */
+struct verdict *choose_probes(const struct program *program, const struct choice *choice,
+                              GError **error);
+void verdicts_free(struct verdict *verdicts, uint32_t count);
+
+/* The agent times these, so they are probed whatever the choice. */
+bool is_cost_subject(const struct routine *routine);
+
+#endif

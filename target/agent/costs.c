@@ -1,0 +1,210 @@
+#include "costs.h"
+
+#include "cost_subject.h"
+#include "names.h"
+#include "shadow.h"
+
+enum {
+    /* A call's cost is multiplied by millions, so it gets more rounds than the rest. */
+    ROUND_BITS = 6,
+    CALL_ROUND_BITS = 9,
+    NOPS = 8,
+    SHADOW_RETURNS = 4,
+    /* Enough for any experiment. */
+    ALL_SLOTS = 16,
+};
+
+struct experiment {
+    void (*run)(void);
+    /* How many slots the quick way may take. */
+    unsigned quick_slots;
+    /* The slots whose stamps enclose the inner time. */
+    unsigned from_slot, to_slot;
+    unsigned round_bits;
+};
+
+/* Means, in the unit of COST. `inner` is 0 if the slots were not written. */
+struct timing {
+    int32_t whole, inner;
+};
+
+uint32_t rts_costs[RTS_COSTS][RTS_COST_FIELDS];
+bool rts_is_measuring_costs;
+
+static unsigned cost_count;
+static struct rts_thread thread;
+static struct rts_object object;
+
+/* Delays of all lengths, so that the rounds start at every phase of a coarse clock's tick. They are
+ * the same in each experiment, and so cancel in a difference. */
+static void dither(unsigned round)
+{
+    for (unsigned steps = round * 2654435761U >> 27; steps > 0; steps--)
+        __asm__ volatile("nop");
+}
+
+__attribute__((noipa)) static struct timing time_experiment(const struct experiment *experiment)
+{
+    struct rts_core *core = rts_port_core_state();
+    struct rts_slot *slots = core->slots;
+    uint32_t inner = 0;
+    uint64_t start = rts_port_clock();
+    for (unsigned round = 0; round < 1U << experiment->round_bits; round++) {
+        core->head = slots;
+        core->limit = slots + experiment->quick_slots;
+        slots[experiment->from_slot].stamp = slots[experiment->to_slot].stamp = 0;
+        dither(round);
+        experiment->run();
+        inner += slots[experiment->to_slot].stamp - slots[experiment->from_slot].stamp;
+    }
+    uint64_t end = rts_port_clock();
+    /* A heartbeat has moved the slots. */
+    if (start >> 32 != end >> 32 || core->epoch != end >> 32) {
+        core->epoch = (uint32_t)(end >> 32);
+        return time_experiment(experiment);
+    }
+    unsigned shift = RTS_COST_FRACTION_BITS - experiment->round_bits;
+    return (struct timing){(int32_t)((uint32_t)(end - start) << shift), (int32_t)(inner << shift)};
+}
+
+/* With `run` less with `baseline`. */
+static struct timing extra_time(void (*run)(void), void (*baseline)(void),
+                                struct experiment experiment)
+{
+    experiment.run = baseline;
+    int32_t base = time_experiment(&experiment).whole;
+    experiment.run = run;
+    struct timing timing = time_experiment(&experiment);
+    timing.whole -= base;
+    return timing;
+}
+
+static void add_cost(unsigned kind, int32_t before, int32_t after, int32_t spread)
+{
+    uint32_t *fields = rts_costs[cost_count++];
+    fields[0] = kind;
+    fields[1] = before > 0 ? (uint32_t)before : 0;
+    fields[2] = after > 0 ? (uint32_t)after : 0;
+    fields[3] = (uint32_t)(spread < 0 ? -spread : spread);
+}
+
+/* Their names start with rts_, so that they get no probes. */
+#define EXPERIMENT(name, ...)                               \
+    __attribute__((noipa)) static void rts_try_##name(void) \
+    {                                                       \
+        __VA_ARGS__;                                        \
+    }
+
+EXPERIMENT(nothing, )
+EXPERIMENT(nops, __asm__ volatile(".rept %c0\n\tnop\n\t.endr" : : "i"(NOPS)))
+EXPERIMENT(probed_sum, rts_subject_probed_sum(1, 2, 3, 4))
+EXPERIMENT(plain_sum, rts_subject_plain_sum(1, 2, 3, 4))
+EXPERIMENT(context_switch, rts_hook_switch(&thread, RTS_PREEMPTED))
+EXPERIMENT(wake, rts_hook_wake(&thread, RTS_WAKE_TIME))
+EXPERIMENT(priority, rts_hook_thread_priority(&thread, 0, 0))
+EXPERIMENT(sleep, rts_hook_sleep(0))
+EXPERIMENT(irq_due, rts_hook_irq_due(0))
+EXPERIMENT(tick, rts_hook_tick())
+EXPERIMENT(wait, rts_hook_wait(&object, NULL))
+EXPERIMENT(take, rts_hook_take(&object, NULL, NULL))
+EXPERIMENT(release, rts_hook_release(&object))
+EXPERIMENT(timeout, rts_hook_timeout(&object))
+EXPERIMENT(irq_hooks, rts_hook_irq_enter(0, NULL); rts_hook_irq_exit())
+EXPERIMENT(request, rts_port_request_drain(); rts_port_take_interrupts())
+
+/* Only two sums matter: what falls between a call's stamps, and what falls outside them. Each probe
+ * gets half of both. */
+static void measure_calls(int32_t instruction)
+{
+    const struct experiment quick = {NULL, ALL_SLOTS, 0, 1, CALL_ROUND_BITS};
+    const struct experiment brief = {NULL, ALL_SLOTS, 0, 1, ROUND_BITS};
+    /* This also warms the caches. */
+    int32_t other = extra_time(rts_try_probed_sum, rts_try_plain_sum, brief).whole;
+    struct timing call = extra_time(rts_subject_probed, rts_subject_plain, quick);
+    int32_t body = extra_time(rts_subject_plain, rts_try_nothing, quick).whole + instruction;
+    int32_t inner = call.inner > 0 ? call.inner - body : 0;
+    int32_t outer = call.whole - inner;
+    add_cost(RTS_COST_ENTRY, outer / 2, inner / 2, other - call.whole);
+    add_cost(RTS_COST_RETURN, inner - inner / 2, outer - outer / 2, 0);
+
+    /* With no slot the entry needs room, and with one the return. */
+    for (unsigned cause = RTS_CAUSE_ENTRY; cause <= RTS_CAUSE_RETURN; cause++) {
+        const struct experiment slow = {NULL, cause, cause,
+                                        cause + RTS_WORD_SLOTS(RTS_WORD(AGENT_BEGIN)), ROUND_BITS};
+        struct timing episode = extra_time(rts_subject_probed, rts_subject_plain, slow);
+        add_cost(RTS_COST_AGENT_BEGIN + cause, episode.whole - call.whole - episode.inner, 0, 0);
+    }
+}
+
+static void measure_hooks(int32_t instruction)
+{
+    static const struct {
+        uint8_t type;
+        void (*run)(void);
+    } hooks[] = {
+        {RTS_SWITCH, rts_try_context_switch},
+        {RTS_WAKE, rts_try_wake},
+        {RTS_PRIORITY, rts_try_priority},
+        {RTS_SLEEP, rts_try_sleep},
+        {RTS_IRQ_DUE, rts_try_irq_due},
+        {RTS_WAIT, rts_try_wait},
+        {RTS_TAKE, rts_try_take},
+        {RTS_RELEASE, rts_try_release},
+        {RTS_TIMEOUT, rts_try_timeout},
+        {RTS_TICK, rts_try_tick},
+    };
+    _Static_assert(sizeof hooks / sizeof hooks[0] + 8 == RTS_COSTS, "one COST each");
+    const struct experiment quick = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};
+    const struct experiment slow = {NULL, 0, 0, RTS_WORD_SLOTS(RTS_WORD(AGENT_BEGIN)), ROUND_BITS};
+    struct timing episode = extra_time(rts_try_wake, rts_try_nothing, slow);
+    add_cost(RTS_COST_AGENT_BEGIN + RTS_CAUSE_OTHER,
+             episode.whole - episode.inner - extra_time(rts_try_wake, rts_try_nothing, quick).whole,
+             0, 0);
+    /* A hook's own return counts, which the baseline takes off. */
+    for (unsigned i = 0; i < sizeof hooks / sizeof hooks[0]; i++) {
+        int32_t whole = extra_time(hooks[i].run, rts_try_nothing, quick).whole + instruction;
+        add_cost(hooks[i].type, whole / 2, whole - whole / 2, 0);
+    }
+}
+
+/* The drain's interrupt stands for all: what it costs outside its stamps, beyond the hooks, is the
+ * kernel's way in and out. */
+static void measure_interrupts(void)
+{
+    struct experiment experiment = {NULL, ALL_SLOTS, 0, RTS_WORD_SLOTS(RTS_WORD(IRQ_ENTER)),
+                                    ROUND_BITS};
+    struct timing hooks = extra_time(rts_try_irq_hooks, rts_try_nothing, experiment);
+    int32_t outer = hooks.whole - hooks.inner;
+    add_cost(RTS_IRQ_ENTER, outer / 2, hooks.inner / 2, 0);
+    add_cost(RTS_IRQ_EXIT, hooks.inner - hooks.inner / 2, outer - outer / 2, 0);
+
+    experiment.run = rts_try_request;
+    int32_t masked = time_experiment(&experiment).whole;
+    struct rts_core *core = rts_port_core_state();
+    core->head = core->slots;
+    rts_port_unmask();
+    rts_port_take_interrupts();
+    struct timing taken = time_experiment(&experiment);
+    rts_port_mask();
+    add_cost(RTS_COST_EXCEPTION, taken.whole - masked - taken.inner - outer, 0, 0);
+}
+
+void rts_measure_costs(struct rts_core *core)
+{
+    struct rts_return returns[SHADOW_RETURNS];
+    rts_shadow_init(&thread.shadow, returns, SHADOW_RETURNS, 0, UINTPTR_MAX - 1);
+    struct rts_shadow *shadow = core->shadow;
+    core->shadow = &thread.shadow;
+    rts_is_measuring_costs = true;
+    rts_ring_open(core);
+
+    const struct experiment plain = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};
+    int32_t instruction = extra_time(rts_try_nops, rts_try_nothing, plain).whole / NOPS;
+    measure_calls(instruction);
+    measure_hooks(instruction);
+    measure_interrupts();
+
+    rts_is_measuring_costs = false;
+    core->shadow = shadow;
+    rts_shadow_init(&thread.shadow, NULL, 0, 0, 0);
+}
