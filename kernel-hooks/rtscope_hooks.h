@@ -62,6 +62,8 @@ enum rts_switch_reason {
     RTS_SLEEPS,
     RTS_WAITS,
     RTS_EXITED,
+    /* Preempted on the way out of an interrupt, before it ran again. */
+    RTS_INTERRUPTED,
 };
 
 enum rts_wake_cause {

@@ -33,7 +33,7 @@
       F(effective, "with what it inherits")) \
     R(SWITCH, context_switch, 10, "", "Another thread gets the core.", \
       F(thread, "its id; 0 is idle") \
-      F(reason, "why the old one stopped: 0 preempted, 1 yielded, 2 sleeps, 3 waits, 4 exited")) \
+      F(reason, "why the old one stopped: 0 preempted, 1 yielded, 2 sleeps, 3 waits, 4 exited, 5 preempted on the way out of an interrupt")) \
     R(WAKE, wake, 11, "", "Whatever has this core makes a thread ready.", \
       F(thread, "its id") \
       F(cause, "0 started, 1 its time came, 2 what it waited for")) \
@@ -112,6 +112,7 @@ enum {
 enum {
     RTS_MAX_FIELDS = 7,
     RTS_IDLE_THREAD = 0,
+    RTS_REASON_INTERRUPTED = 5,
     RTS_IMAGE_EMULATED = 1,
     RTS_IMAGE_TAKES_TURNS = 2,
     RTS_COST_FRACTION_BITS = 12,

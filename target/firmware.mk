@@ -50,7 +50,9 @@ AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patt
 # The libraries' inline functions would drown the application's own.
 COMPILER_PROBES := -finstrument-functions \
     -finstrument-functions-exclude-file-list=/arm-none-eabi/,/include/newlib/
-APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(APP_CFLAGS) \
+# C++ exceptions may pass through the application's C, and must run its probes on the way.
+APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(if $(filter %.cpp,$(APP_SOURCES)),-fexceptions) \
+    $(APP_CFLAGS) \
     $(if $(filter on-compiler,$(AGENT)-$(PROBES)),$(COMPILER_PROBES))
 
 # Each set of flags has its own folder, so a changed variable never meets a stale object.
@@ -70,8 +72,9 @@ LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
 .PHONY: firmware system-flags
 firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
-	$(LINKER) $(ARCH_FLAGS) -g $(APP_CFLAGS) -nostartfiles -T boards/$(BOARD)/link.ld \
+	$(LINKER) $(ARCH_FLAGS) -g -nostartfiles \
 	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
+	    $(APP_CFLAGS) -T boards/$(BOARD)/link.ld \
 	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(LINKED)
 ifneq ($(HAS_ELF_PROBES),)
 	$(BUILD)/rtscope instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \

@@ -33,7 +33,7 @@ tidy() {
 host_code() {
     local flags
     read -ra flags <<<"$(make -s host-flags)"
-    { find host protocol tests/{support,system,unit} -name '*.c' && ls tests/bench/*.c tests/bench/*/linux_main.c; } |
+    { find host protocol tests/{support,system,unit,fuzz} -name '*.c' && ls tests/bench/*.c tests/bench/*/linux_main.c; } |
         tidy "${flags[@]}"
 }
 

@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. docs/contributing.md says how to use them.
 
-.PHONY: test test-programs lint format bench
+.PHONY: test test-programs fuzz lint format bench
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
@@ -22,10 +22,27 @@ $(BUILD)/print_tables: $(BUILD)/host/protocol/print_tables.c.o
 $(BUILD)/generate_workload $(BUILD)/print_tables:
 	$(CC) $(CFLAGS) -flto $^ -o $@
 
-test-programs: $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
+FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzzed/%.o,$(filter-out host/cli/%,$(filter %.c,$(HOST_SOURCES)))) \
+    $(filter %.S.o,$(SANITIZED_OBJECTS))
+
+$(BUILD)/fuzzed/%.o: %
+	@mkdir -p $(@D)
+	clang $(HOST_FLAGS) $(SANITIZERS) -fsanitize=fuzzer-no-link -w -MMD -MP -c $< -o $@
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/fuzzed/tests/%.c.o $(FUZZED_OBJECTS)
+	@mkdir -p $(@D)
+	clang $(SANITIZERS) -fsanitize=fuzzer $^ $(HOST_LIBRARIES) -o $@
+
+# FUZZ=NAME chooses one harness.
+fuzz: all $(FUZZERS)
+	@BUILD=$(BUILD) FUZZ_SECONDS=$${FUZZ_SECONDS:-600} tests/run.sh tests/fuzz/run.sh
+
+test-programs: $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
-	@BUILD=$(BUILD) tests/run.sh tests/lint.sh $(SYSTEM_TESTS) $(UNIT_TESTS)
+	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(SYSTEM_TESTS) $(UNIT_TESTS) \
+	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test')
 
 lint: $(BUILD)/print_tables
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
@@ -36,11 +53,10 @@ format: $(BUILD)/print_tables
 	clang-format -i $$(find boards host kernel-hooks protocol target tests -name '*.[ch]' -o -name '*.cpp')
 
 bench: all $(BUILD)/generate_workload
-	@BUILD=$(BUILD) tests/bench/target.sh
-	@BUILD=$(BUILD) tests/bench/host.sh
+	@for part in $${PARTS:-target accuracy image host}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
 
 .PHONY: host-flags
 host-flags:
 	@echo $(HOST_FLAGS)
 
--include $(wildcard $(BUILD)/*/tests/*/*.d $(BUILD)/host/protocol/*.d)
+-include $(wildcard $(BUILD)/*/tests/*/*.d $(BUILD)/fuzzed/*/*/*.d $(BUILD)/host/protocol/*.d)

@@ -67,7 +67,7 @@ SECTIONS
 
     /* rtscope instrument grows this segment into the gap after it. */
     .rts_stubs : ALIGN(4096) { KEEP(*(.rts_stubs)) } :stubs
-    . += 4M;
+    . += DEFINED(rts_stubs_bytes) ? rts_stubs_bytes : 4M;
     rts_stubs_end = .;
 
     .bss : ALIGN(32) {

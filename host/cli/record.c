@@ -1,5 +1,6 @@
 /* rtscope record. Standard output is the firmware's console; its own words go to standard error. */
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
@@ -8,7 +9,7 @@
 #include "host/report/text.h"
 
 static volatile sig_atomic_t should_stop;
-static bool shows_progress;
+static bool shows_progress, has_stored_run;
 /* The progress line would overwrite the start of the console's line. */
 static bool console_is_inside_line;
 
@@ -52,6 +53,7 @@ static void print_progress(const struct recording *recording)
 
 static void print_stored(const struct recording *recording)
 {
+    has_stored_run = true;
     clear_progress();
     g_autoptr(GString) line = g_string_new(console_is_inside_line ? "\n" : "");
     append_printable(g_string_append(line, "Recorded run "), recording->run.name);
@@ -79,7 +81,10 @@ static bool check_options(const struct arguments *arguments, GError **error)
     return true;
 }
 
-static bool open_raw(const struct arguments *arguments, struct recorder_plan *plan, GError **error)
+/* An earlier capture is replaced only by one that gave a run: until then the bytes go to `*draft`.
+ */
+static bool open_raw(const struct arguments *arguments, struct recorder_plan *plan, char **draft,
+                     GError **error)
 {
     const char *path = plan->raw_path = arguments->options[OPTION_SAVE_RAW];
     if (!path)
@@ -90,7 +95,10 @@ static bool open_raw(const struct arguments *arguments, struct recorder_plan *pl
         return FAIL(error,
                     "--save-raw would overwrite %s, which this recording uses; choose another file",
                     path);
-    plan->raw = fopen(path, "wbe");
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        *draft = g_strdup_printf("%s.%d", path, getpid());
+    plan->raw = fopen(*draft ? *draft : path, *draft ? "wbxe" : "wbe");
     return plan->raw || FAIL(error, "cannot write to %s: %s; choose another --save-raw", path,
                              g_strerror(errno));
 }
@@ -155,12 +163,18 @@ bool command_record(const struct arguments *arguments, GError **error)
         .should_stop = &should_stop,
         .listener = {print_console, print_progress, print_stored},
     };
-    if (!open_raw(arguments, &plan, error))
+    g_autofree char *draft = NULL;
+    if (!open_raw(arguments, &plan, &draft, error))
         return false;
     catch_signals();
     bool is_fine = recorder_run(&plan, error);
     clear_progress();
     if (plan.raw)
         fclose(plan.raw);
+    if (draft && !has_stored_run)
+        unlink(draft);
+    else if (draft && rename(draft, plan.raw_path) != 0 && is_fine)
+        return FAIL(error, "cannot replace %s: %s; the capture is in %s", plan.raw_path,
+                    g_strerror(errno), draft);
     return is_fine;
 }

@@ -22,6 +22,7 @@ struct recording *recording_new(const struct recording_plan *plan)
     struct recording *recording = g_new0(struct recording, 1);
     recording->plan = plan;
     recording->run.end = RUN_CUT;
+    recording->run.silent_core = -1;
     g_autofree char *firmware = g_filename_display_name(plan->image->path);
     g_autofree char *source = g_filename_display_name(plan->source);
     store_add_run(plan->store, &recording->run, plan->name, firmware, source);
@@ -277,6 +278,22 @@ bool recording_advance(struct recording *recording, GError **error)
     return store_check(recording->plan->store, error);
 }
 
+/* After a stop every stream ends a little early, by what its ring still held. */
+static int find_silent_core(const struct recording *recording)
+{
+    const struct run *run = &recording->run;
+    struct timebase timebase = timebase_of_run(run);
+    int64_t expected_ns =
+        MIN(run->elapsed_ns, timebase_ns(&timebase, recording->latest_ticks) - NS_PER_SECOND / 10);
+    for (unsigned core = 0; core < run->cores && run->end != RUN_CUT; core++) {
+        const struct stream *stream = &recording->player->merger->streams[core];
+        if (!stream->has_stopped &&
+            (run->end != RUN_STOPPED || stream_known_until(stream) < expected_ns))
+            return (int)core;
+    }
+    return -1;
+}
+
 static void commit(struct recording *recording, bool is_last)
 {
     struct run *run = &recording->run;
@@ -285,9 +302,9 @@ static void commit(struct recording *recording, bool is_last)
     run->lost_events = tally->lost_events;
     run->has_shared_clock = recording->takes_turns && tally->had_parallel_threads &&
                             (!recording->has_turns || recording->has_lost_turns);
+    run->silent_core = find_silent_core(recording);
     run->is_complete = is_last && run->lost_events == 0 && !recording->has_lost_turns &&
-                       (run->end == RUN_STOPPED ||
-                        (run->end == RUN_EXIT && merger_saw_every_stop(recording->player->merger)));
+                       run->silent_core < 0 && (run->end == RUN_STOPPED || run->end == RUN_EXIT);
     frame_log_flush(recording->log);
     store_update_run(recording->plan->store, run);
     store_commit(recording->plan->store);

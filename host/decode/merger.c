@@ -69,14 +69,6 @@ uint64_t merger_progress(const struct merger *merger)
     return bytes;
 }
 
-bool merger_saw_every_stop(const struct merger *merger)
-{
-    for (unsigned i = 0; i < merger->stream_count; i++)
-        if (!merger->streams[i].has_stopped)
-            return false;
-    return true;
-}
-
 void merger_archive(struct merger *merger, struct archive *archive)
 {
     for (unsigned i = 0; i < merger->stream_count; i++)

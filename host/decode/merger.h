@@ -54,9 +54,6 @@ static inline void merger_pause(struct merger *merger)
 /* How many bytes of frames it has read. */
 uint64_t merger_progress(const struct merger *merger);
 
-/* Whether every stream ended with its core's last record. */
-bool merger_saw_every_stop(const struct merger *merger);
-
 void merger_archive(struct merger *merger, struct archive *archive);
 
 #endif

@@ -94,11 +94,18 @@ static bool has_bytes(const struct output *output, size_t index)
            section_at(output, index)->sh_size > 0;
 }
 
-/* So that objdump and gdb read the stubs as what they are. Local symbols come first, and new ones
- * would renumber the rest under any relocations that the image has kept. */
-static void add_mapping_symbols(struct output *output, const GArray *mappings, size_t stubs)
+static void add_label(GArray *symbols, size_t name, uint32_t address, size_t section)
 {
-    static const char names[] = "$a\0$d\0$t";
+    Elf32_Sym symbol = {(uint32_t)name, address, .st_shndx = (uint16_t)section};
+    g_array_append_val(symbols, symbol);
+}
+
+/* So that objdump and gdb read the stubs as what they are, and a fault in one has a name. Local
+ * symbols come first, and new ones would renumber the rest under any relocations that the image has
+ * kept. */
+static void add_symbols(struct output *output, const struct rewrite *rewrite, size_t stubs)
+{
+    static const char kinds[] = "$a\0$d\0$t";
     size_t table = 0;
     for (size_t i = 0; i < output->sections->len; i++) {
         if (section_at(output, i)->sh_type == SHT_REL || section_at(output, i)->sh_type == SHT_RELA)
@@ -109,19 +116,23 @@ static void add_mapping_symbols(struct output *output, const GArray *mappings, s
     if (!has_bytes(output, table) || !has_bytes(output, shape.sh_link) ||
         shape.sh_info > shape.sh_size / sizeof(Elf32_Sym))
         return;
-    uint32_t first_name = add_strings(output, shape.sh_link, names, sizeof names);
-    g_autofree Elf32_Sym *symbols = g_new0(Elf32_Sym, mappings->len);
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        symbols[i].st_name =
-            first_name +
-            (uint32_t)((const char *)memchr(names, mapping->kind, sizeof names) - names) - 1;
-        symbols[i].st_value = mapping->address;
-        symbols[i].st_shndx = (uint16_t)stubs;
+    size_t first_name = section_at(output, shape.sh_link)->sh_size;
+    g_autoptr(GString) names = g_string_new_len(kinds, sizeof kinds);
+    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Elf32_Sym));
+    for (guint i = 0; i < rewrite->mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(rewrite->mappings, struct mapping, i);
+        size_t letter = (size_t)((const char *)memchr(kinds, mapping->kind, sizeof kinds) - kinds);
+        add_label(symbols, first_name + letter - 1, mapping->address, stubs);
     }
-    grow_section(output, table, shape.sh_info * sizeof *symbols, symbols,
-                 mappings->len * sizeof *symbols);
-    section_at(output, table)->sh_info += mappings->len;
+    for (guint i = 0; i < rewrite->patches->len; i++) {
+        const struct patch *patch = &g_array_index(rewrite->patches, struct patch, i);
+        add_label(symbols, first_name + names->len, patch->stub_address, stubs);
+        g_string_append_len(g_string_append(names, patch->symbol), ".stub", sizeof ".stub");
+    }
+    add_strings(output, shape.sh_link, names->str, names->len);
+    grow_section(output, table, shape.sh_info * sizeof(Elf32_Sym), symbols->data,
+                 symbols->len * sizeof(Elf32_Sym));
+    section_at(output, table)->sh_info += symbols->len;
 }
 
 static void add_stubs(struct output *output, const struct image *image, const Elf32_Ehdr *header,
@@ -138,7 +149,7 @@ static void add_stubs(struct output *output, const struct image *image, const El
                segment.p_vaddr);
     section->sh_size = segment.p_filesz = segment.p_memsz = rewrite->stubs->len;
     memcpy(output->file->data + header->e_phoff + index * sizeof segment, &segment, sizeof segment);
-    add_mapping_symbols(output, rewrite->mappings, elf_ndxscn(found));
+    add_symbols(output, rewrite, elf_ndxscn(found));
 }
 
 static void add_probes(struct output *output, const struct memory *memory, const Elf32_Ehdr *header,
@@ -188,8 +199,9 @@ static void renew_build_id(struct output *output, const struct image *image,
 bool image_rewrite(const struct image *image, const struct memory *memory,
                    const struct rewrite *rewrite, const char *path, GError **error)
 {
-    size_t size;
-    const char *original = elf_rawfile(image->elf, &size);
+    g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(image->file, false, NULL);
+    size_t size = input ? g_mapped_file_get_length(input) : 0;
+    const char *original = input ? g_mapped_file_get_contents(input) : NULL;
     Elf32_Ehdr header = *elf32_getehdr(image->elf);
     if (!original || header.e_shentsize != sizeof(Elf32_Shdr) ||
         header.e_phentsize != sizeof(Elf32_Phdr) || header.e_shnum == 0 ||

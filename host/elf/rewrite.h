@@ -7,6 +7,8 @@
 struct patch {
     uint32_t address;
     uint8_t bytes[4];
+    const char *symbol;
+    uint32_t stub_address;
 };
 
 struct rewrite {

@@ -82,15 +82,14 @@ struct source_place image_source_of(struct image *image, uint64_t address)
         dwarf_getfuncs(&unit, note_function, sources, 0);
     const struct source_place *declared =
         g_hash_table_lookup(sources->places, GSIZE_TO_POINTER(address));
-    if (declared)
-        return *declared;
-
-    /* Assembly has lines and no declarations. */
     Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
     const char *file = dwarf_linesrc(line, NULL, NULL);
     if (file) {
         place.file = keep_path(sources, &unit, file);
         dwarf_lineno(line, &place.line);
     }
-    return place;
+    /* Assembly has only lines, and for a C library GCC declares functions at their prototypes. */
+    const char *unit_file = dwarf_diename(&unit);
+    bool is_in_unit_file = file && unit_file && place.file == keep_path(sources, &unit, unit_file);
+    return declared && (declared->file == place.file || !is_in_unit_file) ? *declared : place;
 }

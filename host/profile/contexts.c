@@ -26,7 +26,8 @@ struct context *contexts_find(struct profile *profile, int64_t id)
     context = g_new(struct context, 1);
     *context = (struct context){
         .info = {.id = id, .has_changed = true},
-        .stack = {.context = &context->info, .has_unknown_base = true},
+        .stack.context = &context->info,
+        .seen_ns = -1,
         .running_on = NO_CORE,
     };
     g_hash_table_insert(profile->results.contexts, &context->info.id, context);
@@ -68,10 +69,8 @@ void contexts_describe(struct profile *profile, const struct event *event)
     set_priority(&thread->info, event->thread.priority);
     thread->info.stack_size = (int64_t)MIN(event->thread.stack_size, INT64_MAX);
     thread->core_mask = event->thread.core_mask;
-    if (event->thread.is_new && !thread->has_run) {
-        thread->stack.has_unknown_base = false;
+    if (event->thread.is_new)
         thread->seen_ns = event->time_ns;
-    }
 }
 
 void contexts_retire(struct profile *profile, struct context *thread, int64_t now_ns)

@@ -128,6 +128,7 @@ static void take_thread_off(struct profile *profile, struct core *core, int64_t 
 {
     struct context *thread = core->thread && !is_idle(core) ? context_of(core->thread) : NULL;
     core->thread = NULL;
+    core->resumed_cpu_ns = -1;
     if (!thread)
         return;
     thread->running_on = NO_CORE;
@@ -265,12 +266,25 @@ static int64_t charge(const struct profile *profile, struct core *core, const st
     return costs[kind].after;
 }
 
+/* The scheduler's work between an interrupt and the switch that it caused is not the thread's. */
+static void book_way_to_switch(struct profile *profile, struct core *core, int64_t now_ns)
+{
+    const struct call_stack *stack = core->active;
+    if (!stack || stack != core->thread || core->resumed_cpu_ns < 0 ||
+        (stack->depth > 0 && stack->calls[stack->depth].entered.wall_ns > core->slice.start_ns))
+        return;
+    core->exception_debt += (stack->cpu_ns - core->resumed_cpu_ns) * (1 << COST_FRACTION_BITS);
+    core_book(profile, core, now_ns);
+}
+
 static void change_owner(struct profile *profile, struct core *core, const struct event *event)
 {
     int64_t now_ns = event->time_ns;
     core_book(profile, core, now_ns);
     switch (event->type) {
     case RTS_SWITCH:
+        if (event->context_switch.reason == RTS_REASON_INTERRUPTED)
+            book_way_to_switch(profile, core, now_ns);
         switch_thread(profile, core, (uint32_t)event->context_switch.thread, now_ns);
         break;
     case RTS_IRQ_ENTER:
@@ -281,6 +295,9 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         push_level(profile, core, OWNER_AGENT, CONTEXT_IDLE);
         break;
     case RTS_IRQ_EXIT:
+        core->resumed_cpu_ns = core->thread ? core->thread->cpu_ns : -1;
+        pop_level(profile, core, now_ns);
+        break;
     case RTS_AGENT_END:
         pop_level(profile, core, now_ns);
         break;

@@ -24,6 +24,7 @@ struct profile *profile_new(unsigned cores)
         core->number = core->idle.core = core->slice.core = i;
         core->idle.context = &contexts_find(profile, CONTEXT_IDLE)->info;
         core->thread = &core->idle;
+        core->resumed_cpu_ns = -1;
         core->owner = core->slice.owner = OWNER_IDLE;
         for (unsigned level = 0; level < MAX_NESTING; level++)
             core->levels[level].stack.core = i;
@@ -250,6 +251,7 @@ static void archive_core(struct profile *profile, struct core *core, struct arch
     ARCHIVE_SIGNED(archive, core->booked_ns);
     ARCHIVE_SIGNED(archive, core->debt);
     ARCHIVE_SIGNED(archive, core->exception_debt);
+    ARCHIVE_SIGNED(archive, core->resumed_cpu_ns);
     ARCHIVE_SIGNED(archive, core->gap_began_ns);
     ARCHIVE_SIGNED(archive, core->gap_ended_ns);
     ARCHIVE(archive, core->is_away);

@@ -20,7 +20,7 @@ struct context {
     uint64_t core_mask;
     /* The core that has it, or NO_CORE. */
     int running_on;
-    /* Its stack was last known to be right then. */
+    /* Its stack was last known to be right then; -1 if it is older than the run. */
     int64_t seen_ns;
     bool has_run, has_exited;
 };
@@ -43,6 +43,8 @@ struct core {
     unsigned number;
     enum owner owner;
     int64_t booked_ns;
+    /* The thread's clock when the last interrupt ended, or -1 if it has been switched since. */
+    int64_t resumed_cpu_ns;
     struct slice slice;
     bool is_away, is_in_gap;
     int64_t gap_began_ns, gap_ended_ns;
@@ -74,7 +76,7 @@ static inline struct instant stack_instant(const struct call_stack *stack, int64
     return (struct instant){stack->cpu_ns, now_ns};
 }
 
-/* contexts.c. Finding one makes it if need be; a thread then has an unknown base. */
+/* contexts.c. Finding one makes it if need be. */
 void contexts_init(struct profile *profile);
 struct context *contexts_find(struct profile *profile, int64_t id);
 void contexts_describe(struct profile *profile, const struct event *event);

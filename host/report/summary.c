@@ -61,8 +61,7 @@ static void print_recording_cost(const struct report *report, const struct total
         g_string_append(
             line, "Events were lost: counts are too low, and the gaps are booked as unknown.");
     else
-        g_string_append(
-            line, "The run lacks its proper end: calls that were open count their time so far.");
+        g_string_append(line, "The end is missing: calls that were open count their time so far.");
     fprintf(report->out, "%s\n", line->str);
 }
 

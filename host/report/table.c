@@ -60,6 +60,8 @@ void append_run_state(GString *out, const struct run *run)
         g_string_append(out, ", stopped");
     else if (run->exit_status != 0)
         g_string_append_printf(out, ", exit status %d", run->exit_status);
+    if (run->silent_core >= 0)
+        g_string_append_printf(out, ", core %d fell silent", run->silent_core);
     if (run->lost_events > 0) {
         append_count(g_string_append(out, ", "), run->lost_events);
         g_string_append(out, " events lost");
@@ -81,6 +83,6 @@ void print_run_heading(FILE *out, const struct run *run)
     fprintf(out, "%s\n", line->str);
     if (run->has_shared_clock)
         fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
-              "Record with --qemu to correct them.\n",
+              "Only a whole recording with --qemu corrects them.\n",
               out);
 }

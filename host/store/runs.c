@@ -36,7 +36,8 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->wire_bytes = sqlite3_column_int64(row, column++);
     run->is_complete = sqlite3_column_int(row, column++);
     run->is_emulated = sqlite3_column_int(row, column++);
-    run->has_shared_clock = sqlite3_column_int(row, column);
+    run->has_shared_clock = sqlite3_column_int(row, column++);
+    run->silent_core = sqlite3_column_int(row, column);
 }
 
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
@@ -45,7 +46,7 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
         QUERY(store,
               "SELECT id, name, build_id, cores, clock_hz, origin_ticks, elapsed_ns,"
               " \"end\", exit_status, lost_events, damaged_bytes, wire_bytes,"
-              " complete, emulated, shared_clock"
+              " complete, emulated, shared_clock, coalesce(silent_core, -1)"
               " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
               text_value(name));
     bool is_found = statement_step(store, row);
@@ -89,11 +90,13 @@ void store_update_run(struct store *store, const struct run *run)
     EXECUTE(
         store,
         "UPDATE runs SET (build_id, cores, clock_hz, origin_ticks, elapsed_ns, \"end\","
-        " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock,"
+        " silent_core)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
         text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
         INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
         INTEGER_IF(run->end == RUN_EXIT, run->exit_status), INTEGER(run->lost_events),
         INTEGER(run->damaged_bytes), INTEGER(run->wire_bytes), INTEGER(run->is_complete),
-        INTEGER(run->is_emulated), INTEGER(run->has_shared_clock), INTEGER(run->id));
+        INTEGER(run->is_emulated), INTEGER(run->has_shared_clock),
+        INTEGER_IF(run->silent_core >= 0, run->silent_core), INTEGER(run->id));
 }

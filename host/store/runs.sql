@@ -13,6 +13,7 @@ CREATE TABLE runs (
     elapsed_ns INTEGER NOT NULL DEFAULT 0,
     "end" TEXT NOT NULL DEFAULT 'cut',
     exit_status INTEGER,
+    silent_core INTEGER,
     complete INTEGER NOT NULL DEFAULT 0,
     lost_events INTEGER NOT NULL DEFAULT 0,
     damaged_bytes INTEGER NOT NULL DEFAULT 0,

@@ -49,6 +49,8 @@ struct run {
     int64_t elapsed_ns;
     enum run_end end;
     int exit_status;
+    /* One whose last events never came although the others' did, or -1. */
+    int silent_core;
     int64_t lost_events, damaged_bytes, wire_bytes;
     bool is_complete, is_emulated, has_shared_clock;
 };

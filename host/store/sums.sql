@@ -92,10 +92,15 @@ SELECT r.name AS run, core, start_ns,
 FROM runs r
 JOIN (
     -- Over a very short time, taking off the probes' mean cost can leave less than nothing.
-    SELECT run_id, core, start_ns, max(thread_ns, 0) AS thread_ns, max(irq_ns, 0) AS irq_ns,
-           agent_ns + min(thread_ns, 0) + min(irq_ns, 0) + min(idle_ns, 0) AS agent_ns,
+    SELECT run_id, core, start_ns, shown_ns AS thread_ns, max(irq_ns, 0) AS irq_ns,
+           agent_ns + thread_ns - shown_ns + min(irq_ns, 0) + min(idle_ns, 0) AS agent_ns,
            max(idle_ns, 0) AS idle_ns, away_ns, unknown_ns
-    FROM core_sums
+    FROM (
+        SELECT *, max(0, thread_ns - (
+            SELECT coalesce(sum(cpu_ns), 0) FROM context_sums s
+            WHERE s.run_id = k.run_id AND s.core = k.core AND context > 0 AND cpu_ns < 0)) AS shown_ns
+        FROM core_sums k
+    )
 ) ON run_id = r.id;
 
 CREATE VIEW thread_cores AS

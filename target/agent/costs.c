@@ -8,6 +8,7 @@ enum {
     /* A call's cost is multiplied by millions, so it gets more rounds than the rest. */
     ROUND_BITS = 6,
     CALL_ROUND_BITS = 9,
+    COARSE_TICK_INSTRUCTIONS = 32,
     NOPS = 8,
     SHADOW_RETURNS = 4,
     /* Enough for any experiment. */
@@ -43,7 +44,7 @@ static void dither(unsigned round)
         __asm__ volatile("nop");
 }
 
-__attribute__((noipa)) static struct timing time_experiment(const struct experiment *experiment)
+__attribute__((noipa)) static struct timing time_once(const struct experiment *experiment)
 {
     struct rts_core *core = rts_port_core_state();
     struct rts_slot *slots = core->slots;
@@ -61,10 +62,18 @@ __attribute__((noipa)) static struct timing time_experiment(const struct experim
     /* A heartbeat has moved the slots. */
     if (start >> 32 != end >> 32 || core->epoch != end >> 32) {
         core->epoch = (uint32_t)(end >> 32);
-        return time_experiment(experiment);
+        return time_once(experiment);
     }
     unsigned shift = RTS_COST_FRACTION_BITS - experiment->round_bits;
     return (struct timing){(int32_t)((uint32_t)(end - start) << shift), (int32_t)(inner << shift)};
+}
+
+/* The first try meets cold caches, and either may be disturbed. */
+static struct timing time_experiment(const struct experiment *experiment)
+{
+    struct timing first = time_once(experiment);
+    struct timing second = time_once(experiment);
+    return first.whole < second.whole ? first : second;
 }
 
 /* With `run` less with `baseline`. */
@@ -116,9 +125,11 @@ EXPERIMENT(request, rts_port_request_drain(); rts_port_take_interrupts())
  * gets half of both. */
 static void measure_calls(int32_t instruction)
 {
-    const struct experiment quick = {NULL, ALL_SLOTS, 0, 1, CALL_ROUND_BITS};
+    /* A clock that seldom ticks between a call's stamps needs all the rounds that can be had. */
+    bool is_coarse = instruction < (1 << RTS_COST_FRACTION_BITS) / COARSE_TICK_INSTRUCTIONS;
+    const struct experiment quick = {NULL, ALL_SLOTS, 0, 1,
+                                     is_coarse ? RTS_COST_FRACTION_BITS : CALL_ROUND_BITS};
     const struct experiment brief = {NULL, ALL_SLOTS, 0, 1, ROUND_BITS};
-    /* This also warms the caches. */
     int32_t other = extra_time(rts_try_probed_sum, rts_try_plain_sum, brief).whole;
     struct timing call = extra_time(rts_subject_probed, rts_subject_plain, quick);
     int32_t body = extra_time(rts_subject_plain, rts_try_nothing, quick).whole + instruction;

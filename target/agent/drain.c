@@ -162,15 +162,13 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked)
     rts_port_mask();
 }
 
-static void report_skipped_calls(struct rts_core *core)
+static void report_skipped_calls(struct rts_core *core, rts_port_mask_t unmasked)
 {
-    rts_port_mask_t unmasked = rts_port_mask();
     uint32_t calls = core->skipped_calls;
     if (calls > 0 && core->state == RTS_CORE_RECORDING) {
         core->skipped_calls = 0;
         RTS_ADD(core, unmasked, SKIPPED, calls);
     }
-    rts_port_restore(unmasked);
 }
 
 void rts_drain(void)
@@ -185,7 +183,10 @@ void rts_drain(void)
     for (unsigned i = 0; i < NAMES_PER_DRAIN && core->state == RTS_CORE_RECORDING; i++)
         if (!rts_names_describe_next())
             break;
-    report_skipped_calls(core);
+    rts_port_mask_t unmasked = rts_port_mask();
+    report_skipped_calls(core, unmasked);
+    rts_ring_renew_limit(core);
+    rts_port_restore(unmasked);
 }
 
 bool rts_drain_is_due(const struct rts_core *core)

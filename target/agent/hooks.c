@@ -6,6 +6,8 @@
 
 _Static_assert(RTS_DRAIN_IRQ == RTS_AGENT_IRQ_NUMBER, "the number goes on the wire");
 
+_Static_assert((int)RTS_INTERRUPTED == RTS_REASON_INTERRUPTED, "and so does the reason");
+
 static uint32_t code_offset(const void *address)
 {
     return (uint32_t)((uintptr_t)address - (uintptr_t)rts_code_start);

@@ -80,6 +80,14 @@ static void set_limit(struct rts_core *core, struct rts_slot *head, unsigned use
     core->limit = room < end - head ? head + room : end;
 }
 
+void rts_ring_renew_limit(struct rts_core *core)
+{
+    unsigned used = wrap_and_measure(core);
+    if (state_of(core) == RTS_CORE_RECORDING && used < WATERMARK &&
+        !atomic_load_explicit(&is_closing, memory_order_relaxed))
+        set_limit(core, core->head, used);
+}
+
 RTS_INLINE void begin_agent_time(struct rts_core *core, enum rts_cause cause)
 {
     uint64_t now = rts_port_stamp();

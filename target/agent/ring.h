@@ -151,6 +151,9 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked);
 /* Adds any record but an entry, or counts a drop. */
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked);
 
+/* After a drain, so that the next record takes the quick way, whose cost is known. */
+void rts_ring_renew_limit(struct rts_core *core);
+
 /* Empties the ring, and starts its stream. */
 void rts_ring_open(struct rts_core *core);
 void rts_ring_close(struct rts_core *core);

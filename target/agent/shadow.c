@@ -39,9 +39,10 @@ static struct rts_shadow *current_shadow(struct rts_core *core)
     return core->shadow;
 }
 
+/* Caller: the key is on the stack, so the bottom entry is never below it. */
 static bool is_below(const struct rts_shadow *shadow, uintptr_t stack_key)
 {
-    return shadow->top != shadow->first && shadow->top->stack_key < stack_key;
+    return shadow->top->stack_key < stack_key;
 }
 
 /* One at a time, so that interrupts stay masked only briefly. */

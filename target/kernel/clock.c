@@ -48,12 +48,18 @@ static void insert(struct core *core, struct alarm *alarm, uint64_t due)
     *link = alarm;
 }
 
+static void arm(struct core *core, uint64_t due)
+{
+    core->armed_for = due;
+    arch_timer_set(due);
+}
+
 void alarm_set(struct alarm *alarm, uint64_t due)
 {
     struct core *core = this_core();
     insert(core, alarm, due);
-    if (core->alarms == alarm)
-        arch_timer_set(due);
+    if (due < core->armed_for)
+        arm(core, due);
 }
 
 /* For an alarm that is ringing: keeps its phase, and skips the periods that have passed. */
@@ -77,6 +83,24 @@ void alarm_cancel(struct alarm *alarm)
     alarm->link = NULL;
 }
 
+static uint32_t tick_period(void)
+{
+    return arch_clock_hz() / TICKS_PER_SECOND;
+}
+
+/* Under QEMU, arming the earliest timer ends the core's turn, and a busy core then runs until
+ * exactly that time. This one would come back to the next interrupt, for ever. So if arming took a
+ * microsecond or more, as it never does on hardware, and the time has passed, the core first gets
+ * as long to work. */
+static void arm_with_time_to_work(struct core *core, uint64_t due)
+{
+    uint64_t start = arch_clock();
+    arm(core, due);
+    for (uint64_t now;
+         (now = arch_clock()) >= core->armed_for && now - start > tick_period() / 1000 + 1;)
+        arm(core, now + (now - start < tick_period() ? now - start : tick_period()));
+}
+
 void clock_handle_irq(void)
 {
     unsigned previous_mask = sched_lock();
@@ -89,23 +113,10 @@ void clock_handle_irq(void)
         alarm_cancel(alarm);
         alarm->ring(alarm);
     }
-    const struct alarm *firm = core->alarms;
-    while (firm->can_wait)
-        firm = firm->next;
     uint64_t next_due = core->alarms->due;
-    uint64_t firm_due = firm->due;
     sched_unlock(previous_mask);
-
-    /* Outside the lock, since QEMU may end the core's turn here and run others until that time.
-     * A short period would then starve the core for ever, so its timer waits for the tick. */
-    arch_timer_set(next_due);
-    if (next_due != firm_due && arch_clock() >= next_due)
-        arch_timer_set(firm_due);
-}
-
-static uint32_t tick_period(void)
-{
-    return arch_clock_hz() / TICKS_PER_SECOND;
+    /* Only this core's threads set its alarms, so it needs no lock. */
+    arm_with_time_to_work(core, next_due);
 }
 
 static void tick(struct alarm *alarm)
@@ -120,6 +131,7 @@ void clock_start_core(void)
     /* The cores tick at different moments, so that they do not all want the lock at once. */
     uint32_t phase = tick_period() / REEF_CORES * arch_core_number() + tick_period() / 8;
     struct alarm *alarm = &this_core()->tick;
+    this_core()->armed_for = REEF_FOREVER;
     alarm->ring = tick;
     alarm_set(alarm, (arch_clock() / tick_period() + 1) * tick_period() + phase);
     arch_timer_enable();

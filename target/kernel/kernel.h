@@ -22,8 +22,6 @@ struct alarm {
     uint64_t due;
     /* Called locked, from the clock's interrupt. */
     void (*ring)(struct alarm *alarm);
-    /* A periodic timer's, which may be put off if the core cannot keep up. */
-    bool can_wait;
     struct alarm *next;
     /* NULL unless it is set. */
     struct alarm **link;
@@ -72,6 +70,7 @@ struct core {
     bool has_had_its_turn;
     unsigned irq_depth;
     struct alarm *alarms;
+    uint64_t armed_for;
     struct alarm tick;
     reef_thread idle;
 };

@@ -146,10 +146,12 @@ void sched_unlock(unsigned previous_mask)
 RTS_NO_PROBE void reef_leave_irq(void)
 {
     /* Read without the lock: a core that changes it afterwards also interrupts this one. */
-    const struct core *core = this_core();
+    struct core *core = this_core();
     if (__atomic_load_n(&core->chosen, __ATOMIC_RELAXED) == core->current)
         return;
     acquire();
+    if (core->chosen != core->current)
+        switch_to_chosen(core, RTS_INTERRUPTED);
     catch_up();
     release();
 }

@@ -56,7 +56,7 @@ void reef_timer_start_with_urgency(const char *name, uint64_t period_ns, void (*
     struct timer *timer = malloc(sizeof *timer);
     REQUIRE(timer, "no memory for timer %s", name);
     *timer = (struct timer){
-        .alarm = {.ring = make_pending, .can_wait = true},
+        .alarm.ring = make_pending,
         .period_ticks = clock_ticks_from_ns(period_ns),
         .handler = handler,
         .arg = arg,

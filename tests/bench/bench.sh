@@ -51,7 +51,7 @@ heading() {
 }
 
 verdict() {
-    calculate "$1 <= $2 ? \"met\" : \"MISSED\""
+    calculate "($1) <= ($2) ? \"met\" : \"MISSED\""
 }
 
 # compare WHAT OURS THEIRS GOAL

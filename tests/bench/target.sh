@@ -15,6 +15,9 @@ read -r peer_call peer_switch <<<"$(run_bare barectf)"
 firmware agent CORES=1 PROBES=compiler APP_CFLAGS="$PINNED_FLAGS"
 read -r compiler_call agent_switch <<<"$(record agent)"
 
+firmware agent CORES=1 APP_CFLAGS="$PINNED_FLAGS"
+read -r elf_call _ <<<"$(record agent)"
+
 flags="$PINNED_FLAGS -DCALLS=1000000"
 workload one_core 62000
 firmware one_core CORES=1 AGENT=off PROBES=none APP_CFLAGS="$flags"
@@ -22,10 +25,14 @@ read -r calls plain_ns <<<"$(run_bare one_core)"
 
 heading 'On the target, in instructions' barectf
 compare 'Compiler probe, per call' "$compiler_call" "$peer_call" 0.40
+compare 'ELF probe, per call' "$elf_call" "$peer_call" 0.33
 compare 'Context switch' "$agent_switch" "$peer_switch" 0.33
 
-firmware one_core CORES=1 PROBES=compiler APP_CFLAGS="$flags"
-read -r _ traced_ns <<<"$(record one_core --clock 62500000)"
-compare 'Compiler probe, drain and virtio driver, per call' \
-    "$(calculate "($traced_ns - $plain_ns) / $calls")" "$peer_call" 0.85
-bound 'Bytes on the wire, per call' "$(calculate "$(ask one_core 'SELECT wire_bytes FROM runs') / $calls")" 4.0
+for probes in compiler elf; do
+    firmware one_core CORES=1 PROBES=$probes APP_CFLAGS="$flags"
+    read -r _ traced_ns <<<"$(record one_core --clock 62500000)"
+    compare "Probe ($probes), drain and virtio driver, per call" \
+        "$(calculate "($traced_ns - $plain_ns) / $calls")" "$peer_call" 0.85
+    bound "Bytes on the wire ($probes), per call" \
+        "$(calculate "$(ask one_core 'SELECT wire_bytes FROM runs') / $calls")" 4.0
+done

@@ -112,7 +112,7 @@ char *run_in_parallel(const char *app, const char *scenario, const char *flags)
 char *build_id(void)
 {
     if (!g_file_test("firmware.elf", G_FILE_TEST_EXISTS))
-        build("counts", "recursion", "", "");
+        build("counts", "recursion", "", "PROBES=compiler");
     return g_strstrip(shell("readelf -n firmware.elf | sed -n 's/.*Build ID: //p'"));
 }
 

@@ -83,7 +83,7 @@ TEST(five_thousand_nested_calls_are_all_followed)
 
 static void assert_hops(void)
 {
-    json_t *graph = report("graph");
+    json_t *graph = report("graph --function 'file:counts.c'");
     assert_equal(json_array_size(rows_of(graph)), 4);
     assert_equal(edge_calls(graph, "wander", "hop"), 600);
     assert_equal(edge_calls(graph, "hop", "middle"), 600);

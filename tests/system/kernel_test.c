@@ -22,6 +22,14 @@ TEST(sleeps_end_on_time_and_never_early)
 TEST(short_timers_on_busy_cores_starve_nothing)
 {
     run_scenario("kernel", "short_timers", "", "");
+    run_scenario("kernel", "sleeps_beside_busy_cores", "", "");
+    run_scenario("kernel", "sleeps_beside_busy_cores", "-DPERIOD_NS=100000", "");
+}
+
+TEST(timers_that_drift_past_each_other_miss_no_period)
+{
+    assert_string_equal(run_scenario("kernel", "drifting_timers", "", "CORES=1 PROBES=none"),
+                        "2000 6000\n");
 }
 
 TEST(priority_is_inherited_through_a_chain_only_when_asked)
@@ -84,11 +92,10 @@ TEST(the_kernel_works_without_the_agent_and_holds_none_of_it)
     build("kernel", "print_and_allocate", "", "AGENT=off");
     assert_string_equal(shell(QEMU_COMMAND "-serial stdio -chardev null,id=trace | wc -l"),
                         "1200\n");
-    assert_string_equal(
-        try_shell(
-            "arm-none-eabi-nm firmware.elf | grep -E ' [Tt] (rts_|__cyg)' | grep -v rts_code_start")
-            .out,
-        "");
+    assert_string_equal(try_shell("arm-none-eabi-nm firmware.elf | grep -E ' [Tt] (rts_|__cyg)' | "
+                                  "grep -vE '_(start|end)$'")
+                            .out,
+                        "");
 }
 
 TEST(cxx_constructors_statics_and_exceptions_work_on_every_thread)
@@ -101,6 +108,8 @@ TEST(cxx_constructors_statics_and_exceptions_work_on_every_thread)
     assert_equal(number(named(functions, "motor::step(float)"), "calls"), 1);
     assert_equal(edge_calls(report("graph"), "throw_and_catch(void*)", "after_catch()"), 300);
     assert_equal(json_array_size(rows_of(report("functions --function motor::step"))), 2);
+    run_scenario("cxx", "none", "", "PROBES=compiler");
+    assert_equal(edge_calls(report("graph"), "throw_and_catch(void*)", "after_catch()"), 300);
 }
 
 /* Returns the function that holds the address in the message. */

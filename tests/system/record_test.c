@@ -68,6 +68,14 @@ TEST(duration_is_target_time)
     assert_shares_add_up();
 }
 
+TEST(a_core_that_hangs_is_named_and_the_run_is_incomplete)
+{
+    build("faults", "hang", "", "");
+    assert_contains(record("--qemu --duration 20ms 2>&1"), "core 1 fell silent");
+    assert_false(flag(run_of(report("load")), "complete"));
+    assert_shares_add_up();
+}
+
 #define START_ENDLESS                                                              \
     "set -m; rm -f rtscope.db*; rtscope record firmware.elf --qemu & recorder=$!;" \
     " until rtscope load >/dev/null 2>&1; do sleep 0.1; done; qemu=$(pgrep -P $recorder); "
@@ -168,6 +176,11 @@ TEST(an_elf_that_is_not_the_one_running_is_refused_with_both_ids)
     record_recursion();
     char *running = build_id();
     build("counts", "migration", "", "");
+    shell("cp first.raw kept.raw");
+    assert_refused(
+        running,
+        "rtscope record firmware.elf --input <(head -c 9999 first.raw) --save-raw kept.raw");
+    shell("cmp first.raw kept.raw");
     assert_refused(running, "rtscope record firmware.elf --input first.raw");
     assert_refused(build_id(), "rtscope record firmware.elf --input first.raw");
     assert_equal(json_array_size(rows_of(report("runs"))), 1);

@@ -115,9 +115,9 @@ TEST(the_graph_is_a_tree_and_one_function_shows_callers_and_callees)
 {
     record_names();
     char *tree = shell("rtscope graph --thread main | sed 's/  */ /g'");
-    assert_contains(tree, " 1 ` main\n");
-    assert_contains(tree, " 1 + call_other_helper\n");
-    assert_contains(tree, " 2 | ` helper\n");
+    assert_contains(tree, " 1 + main\n");
+    assert_contains(tree, " 1 | + call_other_helper\n");
+    assert_contains(tree, " 2 | | ` helper\n");
     assert_null(strstr(shell("rtscope graph --depth 1 --thread main"), "helper"));
     json_t *around = report("graph --function call_other_helper");
     assert_equal(json_array_size(rows_of(around)), 2);

@@ -123,7 +123,7 @@ TEST(calls_shorter_than_a_tick_are_right_on_average)
 {
     run_scenario("times", "shorter_than_a_tick", "", "CORES=1");
     int64_t fine_ns = number(named(report("functions"), "brief"), "self_ns");
-    assert_near(fine_ns, 50000 * 215, 50000 * 20);
+    assert_near(fine_ns, 50000 * 202, 50000 * 4);
     record("--qemu --clock 1000000");
     assert_near(number(named(report("functions"), "brief"), "self_ns"), fine_ns,
                 (double)fine_ns / 30);

@@ -12,7 +12,7 @@ struct pid {
 };
 
 /* Where the angle will be when the motors have answered. */
-static float predict(float angle, float rate)
+STEP static float predict(float angle, float rate)
 {
     for (unsigned step = 0; step < HORIZON_STEPS; step++) {
         rate -= 0.01F * sinf(angle);
@@ -21,7 +21,7 @@ static float predict(float angle, float rate)
     return angle;
 }
 
-static float pid_update(struct pid *pid, float angle)
+STEP static float pid_update(struct pid *pid, float angle)
 {
     float error = -predict(angle, -angle - pid->last_error);
     float change = error - pid->last_error;
@@ -30,7 +30,7 @@ static float pid_update(struct pid *pid, float angle)
     return 4.0F * error + 0.01F * pid->integral + 0.8F * change;
 }
 
-static void mix_motors(const float torque[AXES], float thrust[MOTORS])
+STEP static void mix_motors(const float torque[AXES], float thrust[MOTORS])
 {
     static const float geometry[MOTORS][AXES] = {{1, 1, -1}, {-1, 1, 1}, {-1, -1, -1}, {1, -1, 1}};
     for (unsigned motor = 0; motor < MOTORS; motor++) {
@@ -41,7 +41,7 @@ static void mix_motors(const float torque[AXES], float thrust[MOTORS])
     }
 }
 
-static void control_cycle(uint32_t cycle)
+STEP static void control_cycle(uint32_t cycle)
 {
     static struct pid pids[AXES];
     struct log_entry entry = {.cycle = cycle};

@@ -4,6 +4,10 @@
 
 #include "reef.h"
 
+/* The optimiser would melt these steps into their threads, and then no probe could tell them apart.
+ */
+#define STEP __attribute__((noinline))
+
 #define NS_PER_MS UINT64_C(1000000)
 
 enum {

@@ -11,7 +11,7 @@ enum {
 static uint8_t page[PAGE_BYTES];
 static size_t page_used;
 
-static void flash_write_page(void)
+STEP static void flash_write_page(void)
 {
     reef_mutex_lock(&spi_bus);
     spi_transfer(page, PAGE_BYTES);
@@ -19,14 +19,14 @@ static void flash_write_page(void)
     page_used = 0;
 }
 
-static void format_entry(char line[LINE_BYTES], const struct log_entry *entry)
+STEP static void format_entry(char line[LINE_BYTES], const struct log_entry *entry)
 {
     snprintf(line, LINE_BYTES, "%lu,%.4f,%.4f,%.4f,%.2f\n", (unsigned long)entry->cycle,
              (double)entry->attitude[0], (double)entry->attitude[1], (double)entry->attitude[2],
              (double)entry->thrust[0]);
 }
 
-static void append_line(const char *line)
+STEP static void append_line(const char *line)
 {
     for (; *line; line++) {
         page[page_used++] = (uint8_t)*line;

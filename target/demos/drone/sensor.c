@@ -18,7 +18,7 @@ static void gyro_interrupt(void *unused)
     reef_sem_post(&samples_ready);
 }
 
-static void gyro_read(int8_t samples[SAMPLES_PER_READ][AXES])
+STEP static void gyro_read(int8_t samples[SAMPLES_PER_READ][AXES])
 {
     memset(samples, 0, SAMPLES_PER_READ * sizeof samples[0]);
     reef_mutex_lock(&spi_bus);
@@ -26,7 +26,7 @@ static void gyro_read(int8_t samples[SAMPLES_PER_READ][AXES])
     reef_mutex_unlock(&spi_bus);
 }
 
-static float low_pass(float *taps, float sample)
+STEP static float low_pass(float *taps, float sample)
 {
     float sum = 0;
     for (unsigned i = TAPS - 1; i > 0; i--) {
@@ -37,7 +37,7 @@ static float low_pass(float *taps, float sample)
     return sum * 4 / (TAPS * TAPS);
 }
 
-static void update_attitude(const int8_t rates[AXES])
+STEP static void update_attitude(const int8_t rates[AXES])
 {
     for (unsigned axis = 0; axis < AXES; axis++)
         estimate[axis] = 0.98F * estimate[axis] + 0.0002F * low_pass(history[axis], rates[axis]);

@@ -15,7 +15,7 @@ struct packet {
 
 static volatile uint32_t radio_register;
 
-static uint32_t crc32_bitwise(const uint8_t *bytes, size_t length)
+STEP static uint32_t crc32_bitwise(const uint8_t *bytes, size_t length)
 {
     uint32_t crc = UINT32_MAX;
     for (size_t i = 0; i < length; i++) {
@@ -26,7 +26,7 @@ static uint32_t crc32_bitwise(const uint8_t *bytes, size_t length)
     return ~crc;
 }
 
-static void build_packet(struct packet *packet)
+STEP static void build_packet(struct packet *packet)
 {
     float attitude[AXES];
     sensor_read_attitude(attitude);
@@ -36,7 +36,7 @@ static void build_packet(struct packet *packet)
     packet->checksum = crc32_bitwise(packet->payload, PAYLOAD_BYTES);
 }
 
-static void radio_send(const struct packet *packet)
+STEP static void radio_send(const struct packet *packet)
 {
     for (size_t i = 0; i < PAYLOAD_BYTES; i += 4)
         radio_register = packet->payload[i];

@@ -4,6 +4,8 @@
 
 #include "../scenario.h"
 
+extern "C" int relay(int (*function)(int), int argument);
+
 namespace motor
 {
 struct Counter {
@@ -30,7 +32,7 @@ WHOLE float step(float speed)
 
 WHOLE int drive(int speed)
 {
-    return step(speed) + 1;
+    return relay(step, speed);
 }
 } // namespace motor
 

@@ -54,6 +54,13 @@ WHOLE static void handler_waits(void)
     SPIN(1000000);
 }
 
+WHOLE static void hang(void)
+{
+    reef_irq_mask();
+    for (;;)
+        __asm__ volatile("yield");
+}
+
 WHOLE static void exit_with_status(void)
 {
     exit(3);

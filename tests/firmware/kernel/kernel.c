@@ -90,10 +90,42 @@ static void work_under_timer(void *core)
 SCENARIO_FUNCTION(short_timers)
 {
     run_threads(work_under_timer, 4, true);
-    printf("%u %u %u %u\n", rings[0], rings[1], rings[2], rings[3]);
+
     for (unsigned core = 0; core < 4; core++)
         assert(rings[core] >= 20);
     assert(reef_now_ns() < 100 * NS_PER_MS);
+}
+
+static void spin_for_ever(void *unused)
+{
+    (void)unused;
+    for (;;)
+        SPIN(1000);
+}
+
+#ifndef PERIOD_NS
+#define PERIOD_NS 250000
+#endif
+
+SCENARIO_FUNCTION(sleeps_beside_busy_cores)
+{
+    for (unsigned core = 1; core < 4; core++)
+        reef_thread_start("spinner", spin_for_ever, NULL, 5, 1U << core);
+    reef_timer_start("short", PERIOD_NS, count_ring, NULL);
+    for (unsigned i = 0; i < 50; i++) {
+        uint64_t due_ns = reef_now_ns() + 37 * NS_PER_US;
+        reef_sleep_until(due_ns);
+        assert(reef_now_ns() - due_ns < 8 * NS_PER_MS);
+    }
+    assert(rings[0] >= 20);
+}
+
+SCENARIO_FUNCTION(drifting_timers)
+{
+    reef_timer_start("first", 100000, count_ring, (void *)0);
+    reef_timer_start("second", 33333, count_ring, (void *)1);
+    sleep_ns(200 * NS_PER_MS + 20 * NS_PER_US);
+    printf("%u %u\n", rings[0], rings[1]);
 }
 
 static reef_mutex outer, inner;

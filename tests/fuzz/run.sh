@@ -1,0 +1,44 @@
+#!/bin/bash
+# Runs every libFuzzer harness from real firmware as its seeds, and speaks TAP. With FUZZ_SECONDS
+# each runs that long and keeps its corpus; otherwise briefly, from a fixed seed.
+set -euo pipefail
+BUILD=${BUILD:-build}
+WORK=$BUILD/fuzz
+export G_SLICE=always-malloc
+
+make_seeds() {
+    mkdir -p "$WORK"/seeds/{elf,instructions}
+    make -s firmware APP=tests/firmware/awkward OUT="$WORK/awkward.elf" PROBES=none RING=512 \
+        APP_CFLAGS='-O2 -DSCENARIO=entries'
+    # Small, so that most changes hit something that is read.
+    arm-none-eabi-objcopy --remove-section={.debug_loclists,.debug_line_str,.debug_rnglists,.comment} \
+        "$WORK/awkward.elf" "$WORK/seeds/elf/plain"
+    arm-none-eabi-objcopy --strip-debug "$WORK/awkward.elf" "$WORK/seeds/elf/small"
+    "$BUILD/rtscope" instrument "$WORK/seeds/elf/small" -o "$WORK/seeds/elf/probed" >/dev/null
+    arm-none-eabi-objcopy -O binary -j .text "$WORK/awkward.elf" "$WORK/text"
+    split -b 256 "$WORK/text" "$WORK/seeds/instructions/"
+}
+
+# fuzz NAME RUNS
+fuzz() {
+    local corpus=$WORK/corpus/$1 limits=(-max_total_time="${FUZZ_SECONDS:-0}")
+    if [[ -z ${FUZZ_SECONDS:-} ]]; then
+        limits=(-seed=1 -runs="$2")
+        rm -rf "$corpus"
+    fi
+    mkdir -p "$corpus"
+    if "$WORK/$1" "${limits[@]}" -timeout=20 -artifact_prefix="$WORK/$1-" "$corpus" "$WORK/seeds/$1" \
+        >"$WORK/$1.log" 2>&1; then
+        echo "ok - $1: $(tail -n 1 "$WORK/$1.log")"
+    else
+        echo "not ok - $1"
+        tail -n 60 "$WORK/$1.log"
+    fi
+}
+
+make_seeds
+for harness in elf:600 instructions:30000; do
+    if [[ ${harness%:*} == "${FUZZ:-${harness%:*}}" ]]; then
+        fuzz "${harness%:*}" "${harness#*:}"
+    fi
+done
