@@ -83,6 +83,7 @@ static void set_limit(struct rts_core *core, struct rts_slot *head, unsigned use
 void rts_ring_renew_limit(struct rts_core *core)
 {
     unsigned used = wrap_and_measure(core);
+    core->limit = NULL;
     if (state_of(core) == RTS_CORE_RECORDING && used < WATERMARK &&
         !atomic_load_explicit(&is_closing, memory_order_relaxed))
         set_limit(core, core->head, used);

@@ -11,7 +11,8 @@ static void disturb(void *unused)
 {
     static volatile double value = 1;
     static volatile int64_t divisor = 7;
-    value = value * 1.0001 + (double)(((int64_t)(intptr_t)unused + INT64_MAX / 2) / divisor);
+    int64_t quotient = ((int64_t)(intptr_t)unused + INT64_MAX / 2) / divisor;
+    value = value * 1.0001 + (double)quotient;
 }
 
 static void run_part(void *number)

@@ -5,15 +5,13 @@
 
 #include "varied.h"
 
-#define UNARY(F)                                                                              \
-    F(sin)                                                                                    \
-    F(cos)                                                                                    \
-    F(tan)                                                                                    \
-    F(asin)                                                                                   \
-    F(acos)                                                                                   \
-    F(atan) F(sinh) F(cosh) F(tanh) F(asinh) F(acosh) F(atanh) F(exp) F(exp2) F(expm1) F(log) \
-        F(log2) F(log10) F(log1p) F(logb) F(sqrt) F(cbrt) F(erf) F(erfc) F(tgamma) F(lgamma)  \
-            F(ceil) F(floor) F(round) F(trunc) F(rint) F(nearbyint) F(j0) F(j1) F(y0) F(y1)
+/* clang-format off */
+#define UNARY(F) \
+    F(sin) F(cos) F(tan) F(asin) F(acos) F(atan) F(sinh) F(cosh) F(tanh) F(asinh) F(acosh) \
+    F(atanh) F(exp) F(exp2) F(expm1) F(log) F(log2) F(log10) F(log1p) F(logb) F(sqrt) F(cbrt) \
+    F(erf) F(erfc) F(tgamma) F(lgamma) F(ceil) F(floor) F(round) F(trunc) F(rint) F(nearbyint) \
+    F(j0) F(j1) F(y0) F(y1)
+/* clang-format on */
 #define BINARY(F) \
     F(pow) F(atan2) F(fmod) F(remainder) F(hypot) F(fdim) F(fmax) F(fmin) F(nextafter) F(copysign)
 #define COMPLEX(F) F(cexp) F(clog) F(csqrt) F(csin) F(ccos) F(ctan) F(csinh) F(casin) F(catan)
