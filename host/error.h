@@ -7,10 +7,12 @@
 #include <stdbool.h>
 
 /* Sets the error and is false, for `return FAIL(error, ...)`. */
-#define FAIL(error, ...) \
-    (g_set_error(error, g_quark_from_static_string("rtscope"), 0, __VA_ARGS__), false)
+#define FAIL(error, ...) FAIL_AS(error, 0, __VA_ARGS__)
+#define FAIL_AS(error, code, ...) \
+    (g_set_error(error, g_quark_from_static_string("rtscope"), code, __VA_ARGS__), false)
 
 /* The same for a function that returns a pointer. */
 #define FAIL_NULL(error, ...) ((void)FAIL(error, __VA_ARGS__), NULL)
+#define FAIL_NULL_AS(error, code, ...) ((void)FAIL_AS(error, code, __VA_ARGS__), NULL)
 
 #endif

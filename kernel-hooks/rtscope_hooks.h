@@ -21,11 +21,16 @@ struct rts_entity {
     uint32_t name[RTS_NAME_BYTES / 4];
     uint32_t record;
     struct rts_entity *next, **link;
+    struct rts_catalog_entry *entry;
 };
 
-/* ELF probes keep the return address of each open call in one of these. */
+/* ELF probes, and totals mode, keep each open call in one of these. */
 struct rts_return {
     uintptr_t address, stack_key;
+#if RTS_WITH_TOTALS
+    struct rts_row *edge, *function;
+    int64_t entered, edge_before, function_before;
+#endif
 };
 
 struct rts_shadow {
@@ -33,6 +38,8 @@ struct rts_shadow {
     uintptr_t stack_base;
     struct rts_return *first;
     uint32_t thread_id;
+    struct rts_row *context;
+    uint32_t born_in, summed_in;
 };
 
 /* Enough for any depth of calls on a stack of that size, since each takes at least 8 bytes of it.
@@ -85,8 +92,8 @@ enum rts_object_kind {
 RTS_API(void rts_hook_core_start(struct rts_return *returns, size_t return_count))
 RTS_API(void rts_hook_core_stop(void))
 
-/* Threads. The name is copied. `returns` may be NULL if the thread needs no ELF probes. The agent
- * is done with both once the thread has exited and is switched out. */
+/* Threads. The name is copied. `returns` may be NULL if the thread needs neither ELF probes nor
+ * totals. The agent is done with both once the thread has exited and is switched out. */
 RTS_API(void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
                                     uint32_t core_mask, const void *stack_base, size_t stack_size,
                                     struct rts_return *returns, size_t return_count))
@@ -101,7 +108,7 @@ RTS_API(void rts_hook_thread_exit(struct rts_thread *thread))
 RTS_API(void rts_hook_switch(struct rts_thread *next, enum rts_switch_reason reason))
 RTS_API(void rts_hook_idle(enum rts_switch_reason reason))
 RTS_API(void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause))
-RTS_API(void rts_hook_sleep(uint64_t due))
+RTS_API(void rts_hook_sleep(uint64_t due, const void *caller))
 
 /* Interrupts. `interrupted` points to the registers that the exception entry saved, or is NULL.
  * The tick paces the drain: call it on every core, at least every 100 ms. */

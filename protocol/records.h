@@ -79,7 +79,8 @@
       F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock")) \
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
-      F(status, "the exit status")) \
+      F(status, "the exit status") \
+      F(goes_on, "1 if only a flight recording has ended, and the firmware runs on")) \
     R(TURN, turn, 28, "", "The emulator ran other cores while this one had work. In turn frames.", \
       F(record, "the number of the stream's next record") \
       F(away_ns, "for how long, in all, since the record before; bits 0 to 31") \
@@ -91,7 +92,60 @@
       F(after, "the time after its stamp") \
       F(spread, "how far the sum may be off")) \
     R(SKIPPED, skipped, 30, "", "Calls ran without their probes. The others stay paired.", \
-      F(calls, "how many, since the last such record"))
+      F(calls, "how many, since the last such record")) \
+    R(MODE, mode, 31, "", "How the agent records. In an image frame.", \
+      F(mode, "0 trace, 1 totals, 2 flight") \
+      F(is_stopped, "1 after the command stop") \
+      F(modes, "a bit for each mode that is built in") \
+      F(command, "the id of the last command that it has carried out or refused, or 0") \
+      F(was_refused, "1 if it refused that")) \
+    R(COMMAND, command, 32, "", "From the host. Alone in a command frame.", \
+      F(id, "not 0; a command with the id of the last one is only answered again") \
+      F(verb, "0 describe, 1 start, 2 stop, 3 dump, 4 set the mode, 5 probe off, 6 probe on") \
+      F(value, "the mode, or the function's number") \
+      F(address, "of the word in that function's stub")) \
+    R(CONTEXT_SUM, context_sum, 33, "", "A thread or a core's interrupt. In a sums frame, like the next four.", \
+      F(row, "its place in the table") \
+      F(is_irq, "1 for an interrupt") \
+      F(id, "the thread's id or the interrupt's number; thread 2^32 - 1 stands for many") \
+      F(core, "where it last ran") \
+      F(cpu, "its CPU time, in ticks") \
+      F(switches, "how often it was switched in or entered") \
+      F(migrations, "how often on another core than before")) \
+    R(FUNCTION_SUM, function_sum, 34, "", "A function in one context.", \
+      F(row, "its place in the table") \
+      F(context, "the context's row") \
+      F(function, "its number; 2^32 - 1 for calls that began before the table") \
+      F(self, "in ticks, with open calls so far") \
+      F(total, "likewise")) \
+    R(EDGE_SUM, edge_sum, 35, "", "The calls of one function by another.", \
+      F(row, "its place in the table") \
+      F(caller, "a function's row, or at a root the context's") \
+      F(callee, "a function's row") \
+      F(calls, "entries") \
+      F(total, "in ticks, with open calls so far") \
+      F(min, "the shortest call, plus 1; 0 if none has returned") \
+      F(max, "the longest call")) \
+    R(LOAD_SUM, load_sum, 36, "", "Who had the stream's core. The rest of the time was the agent's.", \
+      F(since, "the clock when the sums began") \
+      F(until, "and when these were read") \
+      F(thread, "in ticks") \
+      F(irq, "likewise") \
+      F(idle, "likewise") \
+      F(away, "likewise")) \
+    R(LAP, lap, 37, "", "The core has gone once through the table. Follows a LOAD_SUM.", \
+      F(began, "the clock when it began: every change before then has been sent") \
+      F(rows, "rows in use, from 1") \
+      F(capacity, "the most that there can be") \
+      F(untabled, "this core's calls that found the table full") \
+      F(skipped, "this core's calls that ran without their probes")) \
+    R(THREAD_STATE, thread_state, 38, "what it waits for", "A thread's last state. In a catalog frame, after its THREAD.", \
+      F(thread, "its id") \
+      F(state, "0 ready, 1 running, 2 sleeping, 3 waiting, 4 exited") \
+      F(core, "where it last ran") \
+      F(gaps, "what the frames that follow lack: bit 0 outer calls, bit 1 the innermost")) \
+    R(STACK_FRAME, stack_frame, 39, "", "Follows THREAD_STATE, the innermost first.", \
+      F(address, "inside a function that the thread is in"))
 /* clang-format on */
 
 #define RTS_IGNORE(...)
@@ -119,6 +173,35 @@ enum {
 };
 
 #define RTS_AGENT_IRQ_NUMBER 0xffffffffU
+
+#define RTS_MANY_THREADS 0xffffffffU
+#define RTS_UNKNOWN_FUNCTION 0xffffffffU
+
+enum rts_mode {
+    RTS_MODE_TRACE,
+    RTS_MODE_TOTALS,
+    RTS_MODE_FLIGHT,
+    RTS_MODES,
+};
+
+enum rts_verb {
+    RTS_VERB_DESCRIBE,
+    RTS_VERB_START,
+    RTS_VERB_STOP,
+    RTS_VERB_DUMP,
+    RTS_VERB_SET_MODE,
+    RTS_VERB_PROBE_OFF,
+    RTS_VERB_PROBE_ON,
+};
+
+enum rts_thread_state {
+    RTS_STATE_READY,
+    RTS_STATE_RUNNING,
+    RTS_STATE_SLEEPING,
+    RTS_STATE_WAITING,
+    RTS_STATE_EXITED,
+    RTS_THREAD_STATES,
+};
 
 enum rts_cause {
     RTS_CAUSE_ENTRY,

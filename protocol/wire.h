@@ -24,13 +24,24 @@ enum {
         RTS_MAX_VARINT32_BYTES + 3 + RTS_MAX_TEXT_BYTES + RTS_MAX_FIELDS * RTS_MAX_VARINT32_BYTES,
     /* A function's number is split into a low byte and the rest, which a frame remembers. */
     RTS_RECENT_FUNCTIONS = 256,
+    /* Within so many laps, every row of the totals is sent again even if it has not changed. */
+    RTS_LAPS_PER_REFRESH = 16,
+    /* In the `depth` of a sums frame. */
+    RTS_LAP_IS_LAST = 1,
+    RTS_LAP_IS_WHOLE = 2,
 };
+
+/* The CRC of any bytes that end with their own. */
+#define RTS_CRC32_OF_SEALED 0x2144df1cU
 
 enum rts_frame_kind {
     RTS_FRAME_EVENTS,
     RTS_FRAME_IMAGE,
     RTS_FRAME_TURNS,
     RTS_FRAME_END,
+    RTS_FRAME_SUMS,
+    RTS_FRAME_CATALOG,
+    RTS_FRAME_COMMAND,
 };
 
 /* The two low bits of a record's first byte. */
@@ -57,6 +68,13 @@ static inline uint8_t *rts_put_varint(uint8_t *out, uint32_t value)
     return out;
 }
 
+static inline uint8_t *rts_put_wide_varint(uint8_t *out, uint64_t value)
+{
+    for (; value > UINT32_MAX; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    return rts_put_varint(out, (uint32_t)value);
+}
+
 static inline uint8_t *rts_put_header(uint8_t *frame, enum rts_frame_kind kind, uint32_t stream,
                                       const struct rts_position *position)
 {
@@ -66,10 +84,7 @@ static inline uint8_t *rts_put_header(uint8_t *frame, enum rts_frame_kind kind, 
     *out++ = (uint8_t)kind;
     out = rts_put_varint(out, stream);
     out = rts_put_varint(out, position->sequence);
-    uint64_t time = position->time;
-    for (; time > UINT32_MAX; time >>= 7)
-        *out++ = (uint8_t)(time | 0x80);
-    out = rts_put_varint(out, (uint32_t)time);
+    out = rts_put_wide_varint(out, position->time);
     out = rts_put_varint(out, position->thread);
     return rts_put_varint(out, position->depth);
 }
@@ -102,6 +117,23 @@ static inline uint8_t *rts_put_typed(uint8_t *out, unsigned type, const uint32_t
     *length = (uint8_t)(out - length - 1);
     return out;
 }
+
+/* A whole record at distance 0, as frames of every kind but events have them. */
+static inline uint8_t *rts_put_notice(uint8_t *out, unsigned type, const uint64_t *fields,
+                                      unsigned field_count)
+{
+    *out++ = RTS_TAG_TYPED;
+    *out++ = (uint8_t)type;
+    uint8_t *length = out++;
+    for (unsigned i = 0; i < field_count; i++)
+        out = rts_put_wide_varint(out, fields[i]);
+    *length = (uint8_t)(out - length - 1);
+    return out;
+}
+
+#define RTS_PUT_NOTICE(out, NAME, ...)                                                  \
+    rts_put_notice(out, RTS_##NAME, (const uint64_t[RTS_##NAME##_FIELDS]){__VA_ARGS__}, \
+                   RTS_##NAME##_FIELDS)
 
 /* Fills in the length and appends the CRC. Returns the size of the whole frame. */
 static inline size_t rts_seal_frame(uint8_t *frame, uint8_t *end,

@@ -5,7 +5,9 @@ BOARD ?= virt
 PROBES ?= elf
 AGENT ?= on
 RING ?= 16384
-MODE ?= trace
+BAUD ?= unpaced
+TABLE ?= 16384
+MODES ?= trace totals flight
 APP_CFLAGS ?= -O2
 CROSS ?= arm-none-eabi-
 BUILD ?= build
@@ -20,18 +22,29 @@ $(call one_of,BOARD,$(notdir $(wildcard boards/*)))
 KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/board_note.S
 # It is built as the application is, so that it has the same probes.
 SUBJECT_SOURCE := target/agent/cost_subject.c
-AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE),$(wildcard target/agent/*.c))
+TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c)
+AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c))
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 include boards/$(BOARD)/board.mk
 include target/arch/$(ARCH)/arch.mk
 CORES ?= $(lastword $(BOARD_CORES))
-LINK ?= $(firstword $(BOARD_LINKS))
+LINK ?= $(if $(filter unpaced,$(BAUD)),$(firstword $(BOARD_LINKS)),uart)
+
+MODE ?= $(if $(filter uart,$(LINK)),totals,trace)
 
 $(call one_of,CORES,$(BOARD_CORES))
 $(call one_of,LINK,$(BOARD_LINKS))
 $(call one_of,PROBES,elf compiler none)
 $(call one_of,AGENT,on off)
-$(call one_of,MODE,trace)
+$(if $(filter-out trace totals flight,$(MODES)),$(error MODES=$(MODES) is not among: trace totals flight))
+$(call one_of,MODE,trace $(filter-out trace,$(MODES)))
+at_least = $(if $(shell test '$($1)' -ge $2 2>/dev/null && echo yes),,$(error $1=$($1) is not a number from $2))
+$(call at_least,TABLE,16)
+$(call at_least,RING,1)
+ifneq ($(BAUD),unpaced)
+$(call at_least,BAUD,1200)
+$(if $(filter uart,$(LINK)),,$(error BAUD=$(BAUD) paces the UART; add LINK=uart))
+endif
 
 APP_DIR := $(abspath $(APP))
 APP_SOURCES := $(sort $(wildcard $(addprefix $(APP_DIR)/*.,c cpp S)))
@@ -40,11 +53,13 @@ OUT ?= $(BUILD)/$(notdir $(APP_DIR)).elf
 
 HAS_AGENT := $(if $(filter on,$(AGENT)),1,0)
 PUBLIC_FLAGS := $(ARCH_FLAGS) -g -ffunction-sections -fdata-sections -DRTS_ENABLED=$(HAS_AGENT) \
+    -DRTS_WITH_TOTALS=$(words $(filter totals,$(sort $(MODES)))) -DRTS_WITH_FLIGHT=$(words $(filter flight,$(sort $(MODES)))) \
     -Itarget/kernel/include -Itarget/agent/include -Ikernel-hooks
 SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
     -Wshadow -Wmissing-prototypes -I. -Itarget/kernel -Itarget/arch/$(ARCH) -Itarget/drivers \
     -Iboards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
-    -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
+    -DRTS_BOOT_MODE=RTS_MODE_$(shell echo $(MODE) | tr a-z A-Z) -DRTS_TABLE_ROWS=$(TABLE) \
+    -DBOARD_BAUD=$(patsubst unpaced,0,$(BAUD)) -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
 # A probe must leave the floating-point registers alone, and cannot call the C library.
 AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns
 # The libraries' inline functions would drown the application's own.
@@ -94,6 +109,8 @@ $(SYSTEM_DIR)/wrap.options: $(SYSTEM_OBJECTS)
 	$(CROSS)nm $^ | sed -n 's/.* T __wrap_/--wrap=/p' > $@.$$$$ && mv $@.$$$$ $@
 
 $(AGENT_OBJECTS): SYSTEM_FLAGS += $(AGENT_FLAGS)
+# GCC then loads and stores a 64-bit sum with one instruction.
+$(SYSTEM_DIR)/%/totals.c.o $(SYSTEM_DIR)/%/totals_calls.c.o: SYSTEM_FLAGS += -fno-split-wide-types
 $(SYSTEM_DIR)/%/unwind.c.o: SYSTEM_FLAGS += -funwind-tables
 $(SYSTEM_DIR)/%.o: %
 	$(call compile,$(CROSS)gcc $(SYSTEM_FLAGS))

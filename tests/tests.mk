@@ -38,7 +38,12 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/fuzzed/tests/%.c.o $(FUZZED_OBJECTS)
 fuzz: all $(FUZZERS)
 	@BUILD=$(BUILD) FUZZ_SECONDS=$${FUZZ_SECONDS:-600} tests/run.sh tests/fuzz/run.sh
 
-test-programs: $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
+$(BUILD)/fake_port.so: tests/support/fake_port.c
+	$(CC) $(HOST_FLAGS) -shared -fPIC $< -o $@
+
+$(BUILD)/fuzz/commands: $(BUILD)/fuzzed/target/agent/command_parser.c.o $(BUILD)/fuzzed/target/agent/crc32.c.o
+
+test-programs: $(BUILD)/fake_port.so $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(SYSTEM_TESTS) $(UNIT_TESTS) \

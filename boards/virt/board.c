@@ -6,7 +6,7 @@
 
 enum {
     VIRTUAL_TIMER_IRQ = 27,
-    CONSOLE_BAUD = 115200,
+    CONSOLE_BAUD = BOARD_BAUD ? BOARD_BAUD : 115200,
 };
 
 const struct pl011 virt_uart = {(volatile uint32_t *)0x09000000, 24000000};
@@ -18,12 +18,25 @@ void board_start(void)
     virt_start_link();
 }
 
+static uint8_t priority_of(unsigned irq)
+{
+    return (uint8_t)((REEF_IRQS - irq) << 4);
+}
+
+void virt_doze_until(uint64_t due)
+{
+    if (due > arch_clock() && gic_signal_only_above(&gic, priority_of(REEF_IRQ_CLOCK - 1))) {
+        arch_timer_set(due);
+        arch_timer_enable();
+        arch_wait_for_interrupt();
+    }
+}
+
 /* The kernel's other interrupts are the software interrupts of the same number. */
 void board_start_core(void)
 {
     for (unsigned irq = 0; irq < REEF_IRQS; irq++)
-        gic_enable(&gic, irq == REEF_IRQ_CLOCK ? VIRTUAL_TIMER_IRQ : irq,
-                   (uint8_t)((REEF_IRQS - irq) << 4));
+        gic_enable(&gic, irq == REEF_IRQ_CLOCK ? VIRTUAL_TIMER_IRQ : irq, priority_of(irq));
     gic_start_core(&gic);
 }
 

@@ -3,4 +3,4 @@ BOARD_CORES := 1 2 3 4
 # The fastest first.
 BOARD_LINKS := virtio uart
 KERNEL_SOURCES += boards/virt/board.c boards/virt/link_$(WIRED_LINK).c \
-    target/drivers/gic.c target/drivers/pl011.c target/drivers/virtio_serial.c
+    target/drivers/gic.c target/drivers/pace.c target/drivers/pl011.c target/drivers/virtio_serial.c

@@ -76,11 +76,15 @@ SECTIONS
         . = ALIGN(32);
         __bss_end__ = .;
     } :zeroed
-    reef_heap_start = .;
+    /* In no segment, so that a reset leaves it as it is. */
+    .noinit (NOLOAD) : ALIGN(32) { *(.noinit) } :NONE
+    reef_heap_start = ALIGN(32);
     reef_heap_end = board_ram_end;
     ASSERT(. < board_ram_end, "the image does not fit the board's 128 MiB")
 
     /* For the host: how to start the image, and where the agent reads the clock. */
     .rts_board 0 (INFO) : { KEEP(*(.rts_board)) }
     .rts_stamps 0 (INFO) : { *(.rts_stamps) }
+    .rts_sum_stamps 0 (INFO) : { *(.rts_sum_stamps) }
+    .rts_clocks 0 (INFO) : { KEEP(*(.rts_clocks)) }
 }

@@ -14,6 +14,17 @@ size_t rts_port_send(const uint8_t *bytes, size_t length)
     return virtio_serial_send(bytes, length);
 }
 
+bool rts_port_receive(uint8_t *byte)
+{
+    return virtio_serial_receive(byte);
+}
+
+void rts_port_await_link(bool is_last_flush)
+{
+    (void)is_last_flush;
+    arch_relax();
+}
+
 void board_console_write(const char *text, size_t length)
 {
     pl011_write(&virt_uart, text, length);

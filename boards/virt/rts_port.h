@@ -6,7 +6,11 @@
 #include "protocol/records.h"
 #include "rts_arch.h"
 
+#define RTS_PORT_STUBS_ARE_WRITABLE 1
+
 size_t rts_port_send(const uint8_t *bytes, size_t length);
+bool rts_port_receive(uint8_t *byte);
+void rts_port_await_link(bool is_last_flush);
 
 static inline void rts_port_request_drain(void)
 {

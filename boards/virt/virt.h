@@ -6,6 +6,10 @@
 
 extern const struct pl011 virt_uart;
 
+/* Sleeps without taking interrupts, if the clock's can wake the core. The kernel's timer is lost.
+ */
+void virt_doze_until(uint64_t due);
+
 /* From the link_*.c that the build chooses. */
 void virt_start_link(void);
 

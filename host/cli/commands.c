@@ -4,15 +4,40 @@
 
 #define OUTPUT_OPTIONS (WITH(DB) | WITH(FORMAT) | WITH(LIMIT))
 #define RUN_OPTIONS (OUTPUT_OPTIONS | WITH(RUN) | WITH(FROM) | WITH(TO) | WITH(CORE) | WITH(RAW))
+#define SOURCE_OPTIONS                                                                    \
+    (WITH(QEMU) | WITH(CLOCK) | WITH(SERIAL) | WITH(BAUD) | WITH(CONNECT) | WITH(INPUT) | \
+     WITH(SAVE_RAW) | WITH(KEEP_EVENTS) | WITH(RUN) | WITH(DB))
 #define LIST_OPTIONS (RUN_OPTIONS | WITH(THREAD) | WITH(BY) | WITH(SORT))
 
 const struct command commands[] = {
-    {"record", command_record, "FIRMWARE.elf",
-     WITH(QEMU) | WITH(CLOCK) | WITH(CONNECT) | WITH(INPUT) | WITH(SAVE_RAW) | WITH(DURATION) |
-         WITH(RUN) | WITH(DB),
-     "Record a run from --qemu, --connect or --input", "motor.elf --qemu --duration 5s"},
+    {"record", command_record, "FIRMWARE.elf", SOURCE_OPTIONS | WITH(RAM_DUMP) | WITH(DURATION),
+     "Record a run from --qemu, --serial, --connect, --input or --ram-dump",
+     "motor.elf --qemu --duration 5s"},
+    {"daemon", command_record, "FIRMWARE.elf", SOURCE_OPTIONS,
+     "Record until told to stop, through unplugs and resets",
+     "motor.elf --serial /dev/ttyACM0 --keep-events 1GB"},
+    {"status", command_status, NULL, WITH(DB) | WITH(FORMAT), "What the daemon is doing",
+     "--format json"},
+    {"start", command_control, NULL, WITH(DB), "Go on recording after stop", "--db motor.db"},
+    {"stop", command_control, NULL, WITH(DB), "Pause the recording; the run stays open",
+     "--db motor.db"},
+    {"dump", command_control, NULL, WITH(DB),
+     "Store all that the target holds now; in flight mode, as a run", "--db motor.db"},
+    {"reset", command_control, NULL, WITH(DB), "Begin a fresh run; nothing is deleted",
+     "--db motor.db"},
+    {"save", command_control, "NAME", WITH(DB), "End the run under that name, and begin another",
+     "before"},
+    {"mode", command_control, "trace|totals|flight", WITH(DB),
+     "Change the target's mode, which begins a fresh run", "flight"},
+    {"probe", command_control, "on|off GLOB", WITH(DB), "Switch ELF probes of the running target",
+     "off 'mem*'"},
+    {"describe", command_control, NULL, WITH(DB),
+     "Have the target send its description, names and sums again", "--db motor.db"},
+    {"shutdown", command_control, NULL, WITH(DB), "End the run and the daemon", "--db motor.db"},
+    {"ports", command_ports, NULL, WITH(FORMAT), "The serial ports", "--format csv"},
     {"instrument", command_instrument, "IN.elf",
-     WITH(OUTPUT) | WITH(ONLY) | WITH(SKIP) | WITH(FORMAT) | WITH(LIMIT) | WITH(SORT),
+     WITH(OUTPUT) | WITH(ONLY) | WITH(SKIP) | WITH(BUDGET) | WITH(RUN) | WITH(DB) | WITH(FORMAT) |
+         WITH(LIMIT) | WITH(SORT),
      "Put probes into a linked image", "motor.elf -o probed.elf --skip 'file:vendor/*'"},
     {"summary", command_summary, NULL, RUN_OPTIONS,
      "One screen: load, hot threads, hot functions, cost and loss", "--run before"},
@@ -25,7 +50,16 @@ const struct command commands[] = {
     {"graph", command_graph, NULL,
      LIST_OPTIONS | WITH(FUNCTION) | WITH(DEPTH) | WITH(STATIC) | WITH(STACK) | WITH(NEVER_RAN),
      "The call graph of a run, or with --static of an image", "--function crc32"},
+    {"states", command_states, NULL, OUTPUT_OPTIONS | WITH(RUN) | WITH(SORT),
+     "Each thread's state and stack at the end of a flight recording", "--format json"},
+    {"top", command_top, NULL, WITH(DB), "Load, hot threads and hot functions, live",
+     "--db motor.db"},
+    {"stat", command_stat, "[INTERVAL [COUNT]]", WITH(DB) | WITH(FORMAT),
+     "A line for each interval of a live run", "1 10"},
     {"runs", command_runs, NULL, OUTPUT_OPTIONS | WITH(SORT), "The stored runs", "--format json"},
+    {"rename", command_edit_runs, "RUN NEW_NAME", WITH(DB), "Rename a run", "motor-2 after"},
+    {"delete", command_edit_runs, "RUN", WITH(DB), "Delete a run, and give its disk back",
+     "motor-2"},
     {"sql", command_sql, "QUERY", OUTPUT_OPTIONS, "Any query that only reads",
      "'SELECT name, calls FROM functions ORDER BY calls DESC'"},
 };

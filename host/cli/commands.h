@@ -10,7 +10,7 @@ typedef bool command_function(const struct arguments *arguments, GError **error)
 struct command {
     const char *name;
     command_function *run;
-    /* The one operand that it needs, or NULL. */
+    /* Its operands, or NULL. Those in brackets may be left out. */
     const char *operand;
     uint64_t options;
     const char *purpose;
@@ -21,7 +21,8 @@ extern const struct command commands[];
 extern const size_t command_count;
 
 command_function command_record, command_summary, command_functions, command_threads, command_load,
-    command_graph, command_runs, command_sql, command_instrument;
+    command_graph, command_runs, command_sql, command_instrument, command_control, command_status,
+    command_edit_runs, command_ports, command_states, command_top, command_stat;
 
 /* The report is about no run until open_run. */
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);

@@ -1,4 +1,5 @@
 /* rtscope instrument. */
+#include "host/cli/budget.h"
 #include "host/cli/commands.h"
 #include "host/instrument/stubs.h"
 #include "host/report/image_reports.h"
@@ -63,8 +64,12 @@ bool command_instrument(const struct arguments *arguments, GError **error)
     if (!program || !check_instrumentable(program, error))
         return false;
     struct verdict *verdicts = choose_probes(program, &(struct choice){only, skip}, error);
-    bool is_fine = verdicts && write_probed_image(program, verdicts, output, error) &&
+    g_autoptr(GString) outcome = g_string_new(NULL);
+    bool is_fine = verdicts && apply_budget(arguments, program, verdicts, outcome, error) &&
+                   write_probed_image(program, verdicts, output, error) &&
                    report_probes(&report, program, verdicts, error);
+    if (is_fine && report.format == FORMAT_TABLE)
+        fputs(outcome->str, stdout);
     verdicts_free(verdicts, program->routine_count);
     return is_fine;
 }

@@ -30,8 +30,9 @@ static bool run_command(int count, char **words, GError **error)
         print_command_help(command);
         return true;
     }
-    size_t wanted = command->operand != NULL;
-    if (arguments.operand_count < wanted)
+    g_auto(GStrv) operands = g_strsplit(command->operand ? command->operand : "", " ", -1);
+    size_t wanted = g_strv_length(operands);
+    if (arguments.operand_count < wanted && operands[arguments.operand_count][0] != '[')
         return FAIL(error, "%s needs %s, as in: rtscope %s %s", command->name, command->operand,
                     command->name, command->example);
     if (arguments.operand_count > wanted)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define REPEATABLE (WITH(ONLY) | WITH(SKIP))
-#define MAX_TIME_NS 2e18L
+#define MAX_QUANTITY 2e18L
 
 enum {
     /* Above any short option. */
@@ -24,7 +24,7 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
             known[next++] =
                 (struct option){option_descriptions[i].name, option_descriptions[i].value != NULL,
                                 NULL, FIRST_OPTION_CODE + i};
-    *arguments = (struct arguments){0};
+    *arguments = (struct arguments){.command = words[0]};
     optind = 0;
     for (int code; (code = getopt_long(count, words, allowed & WITH(OUTPUT) ? ":ho:" : ":h", known,
                                        NULL)) != -1;) {
@@ -62,27 +62,47 @@ void arguments_clear(struct arguments *arguments)
         g_clear_pointer(&arguments->repeated[i], g_ptr_array_unref);
 }
 
-bool parse_time(const char *text, int64_t *ns)
+int parse_quantity(const char *text, const struct unit *units, size_t count, long double *value)
 {
-    static const struct {
-        const char *name;
-        long double ns;
-    } units[] = {{"ns", 1}, {"us", 1e3L}, {"µs", 1e3L}, {"μs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
     size_t digits = strspn(text, "0123456789.");
     g_autofree char *number = g_strndup(text, digits);
     g_autofree char *unit = g_strstrip(g_strdup(text + digits));
     char *end;
-    long double value = strtold(number, &end);
-    if (end == number || *end)
-        return false;
-    *ns = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if (g_ascii_strcasecmp(unit, units[i].name) == 0 && value * units[i].ns <= MAX_TIME_NS) {
-            *ns = (int64_t)(value * units[i].ns + 0.5L);
-            return true;
+    *value = strtold(number, &end);
+    for (size_t i = 0; i < count && end != number && !*end; i++) {
+        if (g_ascii_strcasecmp(unit, units[i].name) == 0 &&
+            *value * units[i].factor <= MAX_QUANTITY) {
+            *value *= units[i].factor;
+            return (int)i;
         }
     }
-    return value == 0 && !*unit;
+    return -1;
+}
+
+bool parse_time(const char *text, int64_t *ns)
+{
+    static const struct unit units[] = {{"", 1},      {"ns", 1},    {"us", 1e3L}, {"µs", 1e3L},
+                                        {"μs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
+    long double value;
+    int unit = parse_quantity(text, units, G_N_ELEMENTS(units), &value);
+    *ns = unit > 0 ? (int64_t)(value + 0.5L) : 0;
+    return unit > 0 || (unit == 0 && value == 0);
+}
+
+bool option_size(const struct arguments *arguments, enum option_number option, int64_t *bytes,
+                 GError **error)
+{
+    static const struct unit units[] = {
+        {"B", 1},    {"k", 1e3L},  {"kB", 1e3L},     {"M", 1e6L},      {"MB", 1e6L},
+        {"G", 1e9L}, {"GB", 1e9L}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}};
+    const char *text = arguments->options[option];
+    long double value = (long double)*bytes;
+    if (text && (parse_quantity(text, units, G_N_ELEMENTS(units), &value) < 0 || value < 1))
+        return FAIL(error,
+                    "--%s %s is not a size above 0; write a number and its unit, as in 500MB",
+                    option_descriptions[option].name, text);
+    *bytes = (int64_t)value;
+    return true;
 }
 
 bool option_time(const struct arguments *arguments, enum option_number option, int64_t least_ns,

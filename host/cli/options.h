@@ -12,6 +12,10 @@
     O(QEMU, "qemu", NULL, "start QEMU for the board that the image names") \
     O(CLOCK, "clock", "HZ", "the rate of QEMU's clock (default: 1 GHz, the finest)") \
     O(CONNECT, "connect", "ADDRESS", "read a socket: HOST:PORT or unix:PATH") \
+    O(SERIAL, "serial", "DEVICE", "read a serial port or a pseudo-terminal; rtscope ports lists them") \
+    O(BAUD, "baud", "N", "its rate (default: 115200)") \
+    O(RAM_DUMP, "ram-dump", "FILE", "read the flight recording in an image of the target's memory") \
+    O(KEEP_EVENTS, "keep-events", "SIZE", "drop the oldest events of all runs beyond this, such as 500MB; sums stay") \
     O(INPUT, "input", "FILE", "read a link's raw bytes; - is standard input") \
     O(SAVE_RAW, "save-raw", "FILE", "also write the link's raw bytes") \
     O(DURATION, "duration", "TIME", "stop after this much target time, such as 5s") \
@@ -30,6 +34,7 @@
     O(OUTPUT, "output", "FILE", "the file to write; also -o") \
     O(ONLY, "only", "GLOB", "probe only these: a name, file:GLOB or @FILE of patterns; repeatable") \
     O(SKIP, "skip", "GLOB", "do not probe these, even if --only matches; repeatable") \
+    O(BUDGET, "budget", "LIMIT", "by the calls in a run, probe what fits: 2% of CPU time, 90kB/s or 921600baud") \
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
@@ -56,6 +61,7 @@ struct arguments {
     const char *options[OPTION_COUNT];
     /* Every value of an option that may be repeated; NULL if it was not given. */
     GPtrArray *repeated[OPTION_COUNT];
+    const char *command;
     char **operands;
     size_t operand_count;
 };
@@ -81,6 +87,18 @@ const char *database_path(const struct arguments *arguments);
 
 /* Whether writing to `path` would destroy `other`, which may be NULL, or "-" for standard input. */
 bool is_same_file(const char *path, const char *other);
+
+struct unit {
+    const char *name;
+    long double factor;
+};
+
+/* A decimal number and one of the units, in either case, with or without a space. Gives the unit's
+ * index, or -1. */
+int parse_quantity(const char *text, const struct unit *units, size_t count, long double *value);
+
+bool option_size(const struct arguments *arguments, enum option_number option, int64_t *bytes,
+                 GError **error);
 
 /* A decimal number and ns, us, ms or s, in either case, with or without a space; or 0. */
 bool parse_time(const char *text, int64_t *ns);

@@ -1,12 +1,18 @@
-/* rtscope record. Standard output is the firmware's console; its own words go to standard error. */
+/* rtscope record and rtscope daemon. Standard output is the firmware's console; its own words go to
+ * standard error. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
+#include "host/daemon/control.h"
 #include "host/daemon/recorder.h"
 #include "host/report/table.h"
 #include "host/report/text.h"
+
+enum {
+    DEFAULT_BAUD = 115200,
+};
 
 static volatile sig_atomic_t should_stop;
 static bool shows_progress, has_stored_run;
@@ -44,9 +50,11 @@ static void print_progress(const struct recording *recording)
         return;
     g_autoptr(GString) line = g_string_new("\rRecording: ");
     g_autofree char *size = g_format_size((guint64)recording->run.wire_bytes);
-    append_duration(line, recording->player->now_ns);
+    bool is_totals = recording->run.mode == RTS_MODE_TOTALS;
+    append_duration(line, is_totals ? recording->run.elapsed_ns : recording->player->now_ns);
     g_string_append_printf(line, ", %s, ", size);
-    append_count(line, profile_tally(recording->player->profile)->lost_events);
+    append_count(line, is_totals ? recording->run.lost_events
+                                 : profile_tally(recording->player->profile)->lost_events);
     fprintf(stderr, "%s events lost. Ctrl-C stops.\033[K", line->str);
     shows_progress = true;
 }
@@ -61,23 +69,53 @@ static void print_stored(const struct recording *recording)
     append_run_state(g_string_append(line, ", "), &recording->run);
     if (profile_tally(recording->player->profile)->too_deep_calls > 0)
         g_string_append_printf(line, " (calls nested deeper than %d, the limit)", MAX_CALL_DEPTH);
-    if (profile_tally(recording->player->profile)->skipped_calls > 0)
+    if (profile_tally(recording->player->profile)->skipped_calls > 0 ||
+        recording->totals_loss.skipped_calls > 0)
         g_string_append(
             line, " (calls ran deeper than the shadow stack, or on a stack that is no thread's)");
     fprintf(stderr, "%s.\n", line->str);
 }
 
+static void print_notice(const char *message)
+{
+    clear_progress();
+    g_autofree char *text = printable(message);
+    fprintf(stderr, "rtscope: %s\n", text);
+}
+
+static const char *source_name(const struct arguments *arguments, unsigned *count)
+{
+    static const enum option_number sources[] = {OPTION_QEMU, OPTION_SERIAL, OPTION_CONNECT,
+                                                 OPTION_INPUT, OPTION_RAM_DUMP};
+    const char *name = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        const char *value = arguments->options[sources[i]];
+        *count += value != NULL;
+        if (value)
+            name = sources[i] == OPTION_QEMU ? "QEMU"
+                   : strcmp(value, "-") == 0 ? "standard input"
+                                             : value;
+    }
+    return name;
+}
+
 static bool check_options(const struct arguments *arguments, GError **error)
 {
     const char *const *options = arguments->options;
-    if (!!options[OPTION_QEMU] + !!options[OPTION_CONNECT] + !!options[OPTION_INPUT] != 1)
-        return FAIL(error, "record needs exactly one source; give --qemu, --connect or --input");
+    unsigned sources = 0;
+    source_name(arguments, &sources);
+    if (sources != 1)
+        return FAIL(
+            error,
+            "%s needs exactly one source; give --qemu, --serial, --connect, --input or --ram-dump",
+            arguments->command);
+    if (options[OPTION_BAUD] && !options[OPTION_SERIAL])
+        return FAIL(
+            error,
+            "--baud is the rate of --serial; leave it out, or pace QEMU's UART with make BAUD=N");
     if (options[OPTION_CLOCK] && !options[OPTION_QEMU])
         return FAIL(
             error, "--clock sets the clock of --qemu; leave it out, as a firmware reports its own");
-    if (options[OPTION_RUN] &&
-        (!*options[OPTION_RUN] || !g_utf8_validate(options[OPTION_RUN], -1, NULL)))
-        return FAIL(error, "the name after --run is empty or not UTF-8; choose another");
     return true;
 }
 
@@ -91,7 +129,8 @@ static bool open_raw(const struct arguments *arguments, struct recorder_plan *pl
         return true;
     if (is_same_file(path, arguments->operands[0]) ||
         is_same_file(path, database_path(arguments)) ||
-        is_same_file(path, arguments->options[OPTION_INPUT]))
+        is_same_file(path, arguments->options[OPTION_INPUT]) ||
+        is_same_file(path, arguments->options[OPTION_RAM_DUMP]))
         return FAIL(error,
                     "--save-raw would overwrite %s, which this recording uses; choose another file",
                     path);
@@ -103,9 +142,16 @@ static bool open_raw(const struct arguments *arguments, struct recorder_plan *pl
                              g_strerror(errno));
 }
 
-static struct link *open_source(const struct arguments *arguments, const struct image *image,
-                                GError **error)
+static struct link *open_source(const void *argument, const struct image *image, GError **error)
 {
+    const struct arguments *arguments = argument;
+    int64_t baud = DEFAULT_BAUD;
+    if (arguments->options[OPTION_SERIAL])
+        return option_integer(arguments, OPTION_BAUD, 50, INT32_MAX, &baud, error)
+                   ? link_open_serial(arguments->options[OPTION_SERIAL], (int)baud, error)
+                   : NULL;
+    if (arguments->options[OPTION_RAM_DUMP])
+        return link_open_ram_dump(arguments->options[OPTION_RAM_DUMP], error);
     if (arguments->options[OPTION_INPUT])
         return link_open_file(arguments->options[OPTION_INPUT], error);
     if (arguments->options[OPTION_CONNECT])
@@ -138,43 +184,55 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-bool command_record(const struct arguments *arguments, GError **error)
+static bool close_raw(const struct recorder_plan *plan, const char *draft, GError **error)
 {
-    int64_t duration_ns = 0;
-    if (!check_options(arguments, error) ||
-        !option_time(arguments, OPTION_DURATION, 1, &duration_ns, error))
-        return false;
-    g_autoptr(Image) image = image_open(arguments->operands[0], error);
-    if (!image || !image_check_agent(image, error))
-        return false;
-    g_autoptr(Store) store = store_open(database_path(arguments), STORE_WRITE, error);
-    if (!store)
-        return false;
-    g_autofree char *name = run_name(arguments);
-    if (arguments->options[OPTION_RUN] && store_has_run(store, name))
-        return FAIL(error, "%s already has a run named %s; choose another name with --run",
-                    database_path(arguments), name);
-    g_autoptr(Link) link = open_source(arguments, image, error);
-    if (!link)
-        return false;
-    struct recorder_plan plan = {
-        .recording = {store, image, name, link->name, duration_ns},
-        .link = link,
-        .should_stop = &should_stop,
-        .listener = {print_console, print_progress, print_stored},
-    };
-    g_autofree char *draft = NULL;
-    if (!open_raw(arguments, &plan, &draft, error))
-        return false;
-    catch_signals();
-    bool is_fine = recorder_run(&plan, error);
-    clear_progress();
-    if (plan.raw)
-        fclose(plan.raw);
+    if (plan->raw)
+        fclose(plan->raw);
     if (draft && !has_stored_run)
         unlink(draft);
-    else if (draft && rename(draft, plan.raw_path) != 0 && is_fine)
-        return FAIL(error, "cannot replace %s: %s; the capture is in %s", plan.raw_path,
+    else if (draft && rename(draft, plan->raw_path) != 0)
+        return FAIL(error, "cannot replace %s: %s; the capture is in %s", plan->raw_path,
                     g_strerror(errno), draft);
+    return true;
+}
+
+static bool record_into(const struct arguments *arguments, struct recorder_plan *plan,
+                        bool is_daemon, GError **error)
+{
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_WRITE, error);
+    g_autofree char *name = run_name(arguments);
+    g_autofree char *draft = NULL;
+    if (!store || (arguments->options[OPTION_RUN] && !store_check_new_name(store, name, error)))
+        return false;
+    plan->recording.store = store;
+    plan->recording.name = name;
+    catch_signals();
+    if (is_daemon && (plan->control = control_listen(database_path(arguments), error)) < 0)
+        return false;
+    bool is_fine = open_raw(arguments, plan, &draft, error) && recorder_run(plan, error);
+    clear_progress();
+    if (is_daemon)
+        control_close(plan->control, database_path(arguments));
+    return close_raw(plan, draft, is_fine ? error : NULL) && is_fine;
+}
+
+bool command_record(const struct arguments *arguments, GError **error)
+{
+    struct recorder_plan plan = {
+        .recording.source = source_name(arguments, &(unsigned){0}),
+        .open_link = open_source,
+        .link_argument = arguments,
+        .control = -1,
+        .should_stop = &should_stop,
+        .listener = {print_console, print_progress, print_stored, print_notice},
+    };
+    if (!check_options(arguments, error) ||
+        !option_time(arguments, OPTION_DURATION, 1, &plan.recording.duration_ns, error) ||
+        !option_size(arguments, OPTION_KEEP_EVENTS, &plan.recording.most_event_bytes, error) ||
+        !(plan.recording.image = image_open(arguments->operands[0], error)))
+        return false;
+    bool is_fine = image_check_agent(plan.recording.image, error) &&
+                   record_into(arguments, &plan, strcmp(arguments->command, "daemon") == 0, error);
+    image_close(plan.recording.image);
     return is_fine;
 }

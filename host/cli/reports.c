@@ -35,6 +35,7 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
         .function = arguments->options[OPTION_FUNCTION],
         .by = by,
         .sort = arguments->options[OPTION_SORT],
+        .is_of_cores = strcmp(arguments->command, "load") == 0,
         .has_intervals = arguments->options[OPTION_INTERVAL],
     };
     return report->from_ns < report->to_ns ||
@@ -42,11 +43,36 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
                 arguments->options[OPTION_FROM], arguments->options[OPTION_TO]);
 }
 
+/* For a report that plays the events, the run is as whole as they are. */
+static bool check_events(const struct arguments *arguments, struct run *run,
+                         const struct window *window, GError **error)
+{
+    if (window->from_ns < run->events_from_ns) {
+        g_autoptr(GString) start = g_string_new(NULL);
+        append_duration(start, MIN(run->events_from_ns, run->elapsed_ns));
+        return FAIL(error,
+                    "--keep-events has dropped the events of run %s before %s; ask for the whole "
+                    "run's sums, or a later --from",
+                    run->name, start->str);
+    }
+    if (run->mode != RTS_MODE_TOTALS)
+        return true;
+    if (window->is_raw ||
+        !g_strv_contains((const char *[]){"load", "threads", NULL}, arguments->command))
+        return FAIL(error,
+                    "run %s has totals and no single calls; ask for the whole run without --raw, "
+                    "or record with MODE=trace",
+                    run->name);
+    run->lost_events = run->lost_scheduling;
+    run->untabled_calls = run->stale_ns = 0;
+    run->is_complete &= run->lost_scheduling == 0;
+    return true;
+}
+
 /* The stored sums answer for the whole run; anything else plays its events again. */
-static bool select_window(const struct arguments *arguments, struct report *report,
+static bool select_window(const struct arguments *arguments, struct report *report, struct run *run,
                           bool needs_paths, GError **error)
 {
-    const struct run *run = report->run;
     report->to_ns = MIN(report->to_ns, run->elapsed_ns);
     report->has_window = report->from_ns > 0 || report->to_ns < run->elapsed_ns;
     if (report->has_window && report->from_ns >= run->elapsed_ns) {
@@ -66,8 +92,13 @@ static bool select_window(const struct arguments *arguments, struct report *repo
                     "--interval %s gives more than a million intervals, the limit; choose a "
                     "longer one, or a window with --from and --to",
                     arguments->options[OPTION_INTERVAL]);
-    if (report->has_window || window.is_raw || window.interval_ns > 0 || window.paths_core >= 0)
+    /* Totals know each pinned thread's core. */
+    window.paths_core = run->mode == RTS_MODE_TOTALS ? -1 : window.paths_core;
+    if (report->has_window || window.is_raw || window.interval_ns > 0 || window.paths_core >= 0) {
+        if (!check_events(arguments, run, &window, error))
+            return false;
         store_select_window(report->store, run, &window);
+    }
     return store_check(report->store, error);
 }
 
@@ -79,7 +110,7 @@ struct store *open_run(const struct arguments *arguments, struct report *report,
     report->run = run;
     if (!store || !store_find_run(store, arguments->options[OPTION_RUN], run, error) ||
         !store_check_filter(store, run, &report->filter, error) ||
-        !select_window(arguments, report, needs_paths, error))
+        !select_window(arguments, report, run, needs_paths, error))
         return NULL;
     return g_steal_pointer(&store);
 }
@@ -132,4 +163,9 @@ bool command_runs(const struct arguments *arguments, GError **error)
 bool command_sql(const struct arguments *arguments, GError **error)
 {
     return report_on_store(arguments, arguments->operands[0], error);
+}
+
+bool command_states(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_last_states, error);
 }

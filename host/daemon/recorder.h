@@ -1,4 +1,5 @@
-/* The recording loop: from a link's bytes to runs in the store. */
+/* The recording loop, of `record` and of the daemon alike: from a link's bytes to runs in the
+ * store. */
 #ifndef DAEMON_RECORDER_H
 #define DAEMON_RECORDER_H
 
@@ -13,11 +14,16 @@ struct recorder_listener {
     /* A few times a second. */
     void (*progress)(const struct recording *recording);
     void (*run_stored)(const struct recording *recording);
+    /* Something that the daemon carries on after. */
+    void (*notice)(const char *message);
 };
 
 struct recorder_plan {
     struct recording_plan recording;
-    struct link *link;
+    struct link *(*open_link)(const void *argument, const struct image *image, GError **error);
+    const void *link_argument;
+    /* The daemon's listening socket, or -1. */
+    int control;
     /* Gets every byte of the link, or is NULL. */
     FILE *raw;
     const char *raw_path;
@@ -26,8 +32,11 @@ struct recorder_plan {
     struct recorder_listener listener;
 };
 
-/* Records until the firmware, the link or the duration ends; a target that boots again starts a new
- * run. It is an error to end without a run. After any error, all that could be stored is. */
-bool recorder_run(const struct recorder_plan *plan, GError **error);
+/* A target that boots again, or changes its mode, starts a new run. After any error, all that could
+ * be stored is. It may replace the plan's image by a later build.
+ *
+ * Without a control socket it ends with the firmware, the link or the duration, and it is an error
+ * to have no run. With one it opens a lost link again, and ends only when it is told to. */
+bool recorder_run(struct recorder_plan *plan, GError **error);
 
 #endif

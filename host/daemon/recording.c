@@ -1,26 +1,26 @@
 #include "host/daemon/recording.h"
 
-#include "host/elf/probes.h"
-#include "host/elf/sources.h"
+#include "host/daemon/last_states.h"
+#include "host/daemon/outcome.h"
 #include "host/store/results.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
+/* By then every row has had several chances to arrive. */
+#define TOTALS_PATIENCE_NS (60 * NS_PER_SECOND)
 
 enum {
     /* A window replays about this much, and checkpoints add little to the disk. */
     CHECKPOINT_SPACING_BYTES = 512 * 1024,
     CHECKPOINT_SPACING_PER_BYTE = 32,
-    /* More call paths than this are stored only now and then. */
-    FEW_PATHS = 16384,
-    MANY_PATHS_SPACING_US = 30 * G_USEC_PER_SEC,
     MAX_NAMED_FUNCTIONS = 1000000,
-    MAX_CODE_SHIFT = 16,
 };
 
-struct recording *recording_new(const struct recording_plan *plan)
+struct recording *recording_new(const struct recording_plan *plan, struct target *target)
 {
     struct recording *recording = g_new0(struct recording, 1);
     recording->plan = plan;
+    recording->target = target;
+    recording->earlier_run_id = target->last_run_id;
     recording->run.end = RUN_CUT;
     recording->run.silent_core = -1;
     g_autofree char *firmware = g_filename_display_name(plan->image->path);
@@ -30,6 +30,9 @@ struct recording *recording_new(const struct recording_plan *plan)
                      &(struct symbol){.name = "(unknown)"});
     recording->log = frame_log_open(plan->store, recording->run.id);
     recording->named_functions = g_hash_table_new(NULL, NULL);
+    recording->new_totals = g_new0(struct profile_results, 1);
+    sums_init(&recording->new_totals->sums);
+    recording->last_states = last_states_new();
     recording->next_checkpoint_bytes = CHECKPOINT_SPACING_BYTES;
     recording->paths_stored_us = g_get_monotonic_time();
     return recording;
@@ -40,68 +43,65 @@ void recording_free(struct recording *recording)
     player_free(recording->player);
     frame_log_close(recording->log);
     g_hash_table_unref(recording->named_functions);
+    sums_clear(&recording->new_totals->sums);
+    g_free(recording->new_totals);
+    last_states_free(recording->last_states);
     run_clear(&recording->run);
     g_free(recording);
 }
 
-bool recording_is_left_by(const struct recording *recording, struct frame frame)
+static void log_frame(struct recording *recording, unsigned stream, const uint8_t *frame,
+                      const uint8_t *end)
 {
-    return frame.kind == RTS_FRAME_IMAGE && recording->is_described &&
-           ((frame.sequence == 0 && recording->has_events) ||
-            frame.time_ticks < recording->described_at_ticks);
+    frame_log_append(
+        recording->log,
+        &(struct frame){.body = frame + RTS_BODY_OFFSET, .end = end, .stream = stream});
 }
 
-static bool check_image(const struct recording_plan *plan, const struct event *event,
-                        const char *build_id, GError **error)
+/* Turns arrive before their records, so the last run may have got some of this one's. */
+static void inherit_turns(struct recording *recording, unsigned stream)
 {
-    const struct image *image = plan->image;
-    if (event->image.version != RTS_PROTOCOL_VERSION)
-        return FAIL(error,
-                    "%s speaks protocol %" G_GUINT64_FORMAT " and this rtscope speaks %d; use "
-                    "the rtscope that the firmware's agent came from",
-                    plan->source, event->image.version, RTS_PROTOCOL_VERSION);
-    /* The wire carries a long id's beginning. */
-    if (!*build_id || !g_str_has_prefix(image->build_id, build_id))
-        return FAIL(error,
-                    "%s is not the firmware on %s (build id %s, target has %s); pass the ELF "
-                    "that was running",
-                    image->path, plan->source, image->build_id, *build_id ? build_id : "none");
-    if (event->image.cores < 1 || event->image.cores > MAX_STREAMS)
-        return FAIL(error, "%s has %" G_GUINT64_FORMAT " cores and the limit is %d; record fewer",
-                    plan->source, event->image.cores, MAX_STREAMS);
-    if (event->image.clock_hz < MIN_CLOCK_HZ || event->image.clock_hz > INT64_MAX ||
-        event->image.code_shift > MAX_CODE_SHIFT)
-        return FAIL(error,
-                    "%s has a clock of %" G_GUINT64_FORMAT " Hz, or a bad description; "
-                    "rts_port_clock_hz must give at least %d",
-                    plan->source, event->image.clock_hz, MIN_CLOCK_HZ);
-    return true;
+    g_autoptr(GArray) turns = g_steal_pointer(&recording->target->unused_turns[stream]);
+    for (guint next = 0; turns && next < turns->len;) {
+        uint8_t frame[RTS_MAX_BODY_BYTES];
+        uint8_t *out = rts_put_header(frame, RTS_FRAME_TURNS, stream, &(struct rts_position){0});
+        for (; next < turns->len && out + RTS_MAX_RECORD_BYTES < frame + sizeof frame; next++) {
+            const struct turn *turn = &g_array_index(turns, struct turn, next);
+            out = RTS_PUT_NOTICE(out, TURN, turn->record, turn->away_ns, turn->ran_ns, 0);
+        }
+        log_frame(recording, stream, frame, out);
+    }
 }
 
-static bool add_image(struct recording *recording, struct frame frame, GError **error)
+static void forgive_gaps(struct recording *recording)
 {
-    struct event event;
-    if (!frame_next_notice(&frame, &event) || event.type != RTS_IMAGE)
-        return true;
-    g_autofree char *build_id = hex_of(event.text, event.text_bytes);
-    if (!check_image(recording->plan, &event, build_id, error))
-        return false;
-    recording->described_at_ticks = frame.time_ticks;
-    if (recording->is_described)
-        return true;
+    for (unsigned i = 0; i < MAX_STREAMS; i++)
+        recording->streams[i].is_resuming = true;
+}
+
+void recording_describe(struct recording *recording)
+{
+    const struct description *description = &recording->target->description;
+    const struct event *event = &description->image;
+    struct run *run = &recording->run;
     recording->is_described = true;
-    recording->code_base = event.image.code_base;
-    recording->code_shift = event.image.code_shift;
-    recording->takes_turns = event.image.flags & RTS_IMAGE_TAKES_TURNS;
-    recording->run.build_id = g_steal_pointer(&build_id);
-    recording->run.cores = (unsigned)event.image.cores;
-    recording->run.clock_hz = event.image.clock_hz;
-    recording->run.is_emulated = event.image.flags & RTS_IMAGE_EMULATED;
-    while (frame_next_notice(&frame, &event))
-        if (event.type == RTS_COST)
-            store_add_cost(recording->plan->store, &recording->run, &event);
-    store_note_uncertainty(recording->plan->store, &recording->run);
-    return true;
+    recording->described_at_ticks = description->time_ticks;
+    recording->code_base = event->image.code_base;
+    recording->code_shift = event->image.code_shift;
+    recording->takes_turns = event->image.flags & RTS_IMAGE_TAKES_TURNS;
+    run->build_id = hex_of(event->text, event->text_bytes);
+    run->cores = (unsigned)event->image.cores;
+    run->clock_hz = event->image.clock_hz;
+    run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED;
+    run->mode = description_mode(description);
+    for (guint i = 0; i < description->costs->len; i++)
+        store_add_cost(recording->plan->store, run,
+                       &g_array_index(description->costs, struct event, i));
+    store_note_uncertainty(recording->plan->store, run);
+    for (unsigned i = 0; i < run->cores; i++)
+        inherit_turns(recording, i);
+    if (recording->earlier_run_id || run->mode == RTS_MODE_FLIGHT)
+        forgive_gaps(recording);
 }
 
 static void add_end(struct recording *recording, struct frame frame)
@@ -110,113 +110,133 @@ static void add_end(struct recording *recording, struct frame frame)
     if (!frame_next_notice(&frame, &event) || event.type != RTS_END)
         return;
     recording->is_over = true;
-    recording->run.end = event.end.is_fault ? RUN_FAULT : RUN_EXIT;
+    recording->firmware_goes_on = event.end.goes_on;
+    recording->run.end = event.end.goes_on    ? RUN_STOPPED
+                         : event.end.is_fault ? RUN_FAULT
+                                              : RUN_EXIT;
     recording->run.exit_status = (int)(uint32_t)event.end.status;
 }
 
-static void add_to_stream(struct recording *recording, const struct frame *frame)
+static void add_turns(struct recording *recording, const struct frame *frame)
 {
     struct recording_stream *stream = &recording->streams[frame->stream];
-    if (frame->kind == RTS_FRAME_TURNS) {
-        int32_t missing = (int32_t)(frame->sequence - stream->next_turn_frame);
-        if (missing < 0)
-            return;
-        recording->has_lost_turns |= missing > 0 && stream->has_frames;
-        recording->has_turns = true;
-        stream->next_turn_frame = frame->sequence + 1;
-    } else {
-        if (!stream->has_frames)
-            stream->first_ticks = frame->time_ticks;
-        stream->has_frames = recording->has_events = true;
-        recording->latest_ticks = MAX(recording->latest_ticks, frame->time_ticks);
-    }
+    int32_t missing = (int32_t)(frame->sequence - stream->next_turn_frame);
+    if (missing < 0)
+        return;
+    recording->has_lost_turns |= missing > 0 && stream->has_frames &&
+                                 (stream->next_turn_frame > 0 || !recording->earlier_run_id);
+    recording->has_turns = true;
+    stream->next_turn_frame = frame->sequence + 1;
     frame_log_append(recording->log, frame);
 }
 
+static void add_events(struct recording *recording, const struct frame *frame)
+{
+    struct recording_stream *stream = &recording->streams[frame->stream];
+    if (!stream->has_frames) {
+        stream->first_ticks = frame->time_ticks;
+        stream->has_early_records = frame->sequence > 0;
+    }
+    uint8_t pause[RTS_MAX_RECORD_BYTES];
+    if (stream->is_resuming)
+        log_frame(
+            recording, (unsigned)frame->stream, pause,
+            rts_put_header(pause, (enum rts_frame_kind)FRAME_PAUSE, 0, &(struct rts_position){0}));
+    stream->is_resuming = false;
+    stream->has_frames = recording->has_events = true;
+    recording->latest_ticks = MAX(recording->latest_ticks, frame->time_ticks);
+    frame_log_append(recording->log, frame);
+}
+
+/* The run starts with the earliest frame of any stream, or with the sums. */
+static void start_player(struct recording *recording)
+{
+    struct run *run = &recording->run;
+    run->origin_ticks =
+        recording->target->totals ? totals_state(recording->target->totals).from_ticks : UINT64_MAX;
+    for (unsigned i = 0; i < run->cores; i++)
+        if (recording->streams[i].has_frames)
+            run->origin_ticks = MIN(run->origin_ticks, recording->streams[i].first_ticks);
+    recording->player = player_new(run->cores, timebase_of(run->clock_hz, run->origin_ticks),
+                                   frame_log_source(recording->log));
+    store_load_costs(recording->plan->store, run, profile_costs(recording->player->profile));
+    if (run->mode == RTS_MODE_FLIGHT)
+        profile_observe(recording->player->profile, last_states_observer(recording->last_states));
+}
+
+static void add_sums(struct recording *recording, const struct frame *frame)
+{
+    struct totals *totals = recording->target->totals;
+    if (totals_is_left_by(totals, frame)) {
+        if (!recording->player && recording->has_events)
+            start_player(recording);
+        outcome_take_totals(recording);
+    }
+    totals_add(totals, *frame);
+    recording->has_events |= !recording->is_paused && totals_state(totals).until_ticks > 0;
+}
+
+static void add_catalog(struct recording *recording, struct frame frame)
+{
+    for (struct event event; frame_next_notice(&frame, &event);) {
+        g_autofree char *name = g_utf8_make_valid(event.text, -1);
+        struct context_info context = {.name = name, .has_changed = true};
+        if (event.type == RTS_THREAD) {
+            context.id = (uint32_t)event.thread.id;
+            context.priority = (uint32_t)event.thread.priority;
+            context.stack_size = (uint32_t)event.thread.stack_size;
+        } else if (event.type == RTS_IRQ) {
+            context.id = CONTEXT_OF_IRQ(event.irq.number);
+        }
+        if (context.id != CONTEXT_IDLE)
+            store_add_context(recording->plan->store, &recording->run, &context);
+        last_states_add(recording->last_states, &event);
+    }
+}
+
 /* Frames of an unknown kind are passed over. */
-bool recording_add(struct recording *recording, struct frame frame, size_t wire_bytes,
-                   GError **error)
+void recording_add(struct recording *recording, struct frame frame, size_t wire_bytes)
 {
     if (frame.kind != RTS_FRAME_TURNS)
         recording->run.wire_bytes += (int64_t)wire_bytes;
-    if (frame.kind == RTS_FRAME_IMAGE)
-        return add_image(recording, frame, error);
     if (frame.kind == RTS_FRAME_END)
         add_end(recording, frame);
     else if (frame.stream >= (recording->is_described ? recording->run.cores : MAX_STREAMS))
         recording->run.damaged_bytes += (int64_t)wire_bytes;
-    else if (frame.kind == RTS_FRAME_EVENTS || frame.kind == RTS_FRAME_TURNS)
-        add_to_stream(recording, &frame);
-    return true;
+    else if (frame.kind == RTS_FRAME_TURNS)
+        add_turns(recording, &frame);
+    else if (frame.kind == RTS_FRAME_EVENTS && !recording->is_paused)
+        add_events(recording, &frame);
+    else if (frame.kind == RTS_FRAME_SUMS && recording->target->totals)
+        add_sums(recording, &frame);
+    else if (frame.kind == RTS_FRAME_CATALOG)
+        add_catalog(recording, frame);
 }
 
-/* The run starts with the earliest frame of any stream. False while one is still to begin. */
-static bool find_origin(struct recording *recording)
+void recording_pause(struct recording *recording, bool is_paused)
 {
-    bool have_all_begun = true;
-    recording->run.origin_ticks = recording->latest_ticks;
-    for (unsigned i = 0; i < recording->run.cores; i++) {
-        const struct recording_stream *stream = &recording->streams[i];
-        have_all_begun &= stream->has_frames;
-        if (stream->has_frames)
-            recording->run.origin_ticks = MIN(recording->run.origin_ticks, stream->first_ticks);
-    }
-    return have_all_begun;
+    /* A flight recording arrives only when it is asked for. */
+    if (is_paused == recording->is_paused || recording->run.mode == RTS_MODE_FLIGHT)
+        return;
+    if (recording->target->totals)
+        outcome_take_totals(recording);
+    recording->is_paused = is_paused;
+    recording->was_paused = true;
+    forgive_gaps(recording);
 }
 
-static struct timebase timebase_of_run(const struct run *run)
+static bool have_all_begun(const struct recording *recording)
 {
-    return timebase_of(run->clock_hz, run->origin_ticks);
+    for (unsigned i = 0; i < recording->run.cores; i++)
+        if (!recording->streams[i].has_frames)
+            return false;
+    return !recording->target->totals || totals_state(recording->target->totals).has_begun;
 }
 
-static void start_player(struct recording *recording)
+int64_t recording_ns(const struct recording *recording, uint64_t ticks)
 {
-    recording->player = player_new(recording->run.cores, timebase_of_run(&recording->run),
-                                   frame_log_source(recording->log));
-    store_load_costs(recording->plan->store, &recording->run,
-                     profile_costs(recording->player->profile));
-}
-
-static void name_function(struct recording *recording, uint32_t function)
-{
-    struct image *image = recording->plan->image;
-    uint64_t address =
-        (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
-    if (function < image_probe_count(image))
-        address = image_probe(image, function).address;
-    const struct function_symbol *found = image_function_at(image, address);
-    g_autofree char *name = found ? readable_name(found->symbol)
-                                  : g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", address);
-    g_autofree char *raw = found ? g_utf8_make_valid(found->symbol, -1) : NULL;
-    address = found ? found->address : address;
-    struct source_place place = image_source_of(image, address);
-    store_add_symbol(recording->plan->store, &recording->run, function,
-                     &(struct symbol){name, raw, place.file, place.line, address});
-}
-
-static void store_results(struct recording *recording, int64_t now_ns, bool is_last)
-{
-    struct store *store = recording->plan->store;
-    struct profile *profile = recording->player->profile;
-    const struct profile_results *results = profile_settle(profile, now_ns, is_last);
-    size_t index = 0;
-    for (const struct function_sum *sum; (sum = sum_table_next(&results->sums.functions, &index));)
-        if (sum->function <= INT32_MAX &&
-            g_hash_table_add(recording->named_functions, GUINT_TO_POINTER(sum->function)))
-            name_function(recording, sum->function);
-
-    int64_t now_us = g_get_monotonic_time();
-    bool with_paths =
-        is_last ||
-        now_us - recording->paths_stored_us >
-            (profile_path_count(profile) <= FEW_PATHS ? G_USEC_PER_SEC / 4 : MANY_PATHS_SPACING_US);
-    if (with_paths)
-        recording->paths_stored_us = now_us;
-    store_add_contexts(store, &recording->run, results);
-    store_add_load(store, &recording->run, 0, results->core_ns);
-    store_add_sums(store, &recording->run, results, with_paths);
-    profile_forget(profile);
-    recording->run.elapsed_ns = now_ns;
+    struct timebase timebase = timebase_of(recording->run.clock_hz, recording->run.origin_ticks);
+    return timebase_ns(&timebase, ticks);
 }
 
 static bool check_limits(const struct recording *recording, GError **error)
@@ -235,11 +255,11 @@ static bool check_limits(const struct recording *recording, GError **error)
 static bool play(struct recording *recording, GError **error)
 {
     struct player *player = recording->player;
-    int64_t duration_ns = recording->plan->duration_ns;
+    int64_t duration_ns = recording->run.mode == RTS_MODE_TRACE ? recording->plan->duration_ns : 0;
     for (bool has_more = true; has_more;) {
         has_more = player_step(player, duration_ns ? duration_ns + 1 : INT64_MAX);
         if (profile_is_full(player->profile))
-            store_results(recording, player->now_ns, false);
+            outcome_store_results(recording, false);
         uint64_t progress = merger_progress(player->merger);
         if (progress >= recording->next_checkpoint_bytes) {
             size_t size = store_add_checkpoint(recording->plan->store, &recording->run, player);
@@ -257,77 +277,66 @@ static bool play(struct recording *recording, GError **error)
     return true;
 }
 
-/* A core that hangs with interrupts masked holds the others' events back, but not for ever. */
-static bool is_long_overdue(const struct recording *recording)
+/* Totals can stop only at the end of a lap. A core that hangs with interrupts masked holds the
+ * others' events back, but not for ever. */
+static bool has_lasted(const struct recording *recording)
 {
-    struct timebase timebase = timebase_of_run(&recording->run);
-    return recording->plan->duration_ns > 0 &&
-           timebase_ns(&timebase, recording->latest_ticks) - NS_PER_SECOND >
-               recording->plan->duration_ns;
+    int64_t duration_ns = recording->plan->duration_ns;
+    if (duration_ns == 0 || recording->run.mode == RTS_MODE_FLIGHT)
+        return false;
+    struct timebase timebase = timebase_of(recording->run.clock_hz, recording->described_at_ticks);
+    int64_t overdue_ns =
+        timebase_ns(&timebase, MAX(recording->latest_ticks, timebase.origin_ticks)) - duration_ns;
+    if (recording->run.mode == RTS_MODE_TRACE)
+        return overdue_ns > NS_PER_SECOND;
+    struct totals_state state = totals_state(recording->target->totals);
+    return overdue_ns > TOTALS_PATIENCE_NS ||
+           (state.is_whole &&
+            timebase_ns(&timebase, MAX(state.lapped_ticks, timebase.origin_ticks)) >= duration_ns);
 }
 
 bool recording_advance(struct recording *recording, GError **error)
 {
     if (!recording->is_described)
         return store_check(recording->plan->store, error);
-    if (!recording->player && find_origin(recording))
+    if (!recording->player && have_all_begun(recording))
         start_player(recording);
     if (recording->player && !play(recording, error))
         return false;
-    recording->is_over |= is_long_overdue(recording);
-    return store_check(recording->plan->store, error);
-}
-
-/* After a stop every stream ends a little early, by what its ring still held. */
-static int find_silent_core(const struct recording *recording)
-{
-    const struct run *run = &recording->run;
-    struct timebase timebase = timebase_of_run(run);
-    int64_t expected_ns =
-        MIN(run->elapsed_ns, timebase_ns(&timebase, recording->latest_ticks) - NS_PER_SECOND / 10);
-    for (unsigned core = 0; core < run->cores && run->end != RUN_CUT; core++) {
-        const struct stream *stream = &recording->player->merger->streams[core];
-        if (!stream->has_stopped &&
-            (run->end != RUN_STOPPED || stream_known_until(stream) < expected_ns))
-            return (int)core;
+    if (!recording->is_over && has_lasted(recording)) {
+        recording->is_over = true;
+        recording->run.end = recording->run.mode == RTS_MODE_TOTALS ? RUN_STOPPED : RUN_CUT;
     }
-    return -1;
-}
-
-static void commit(struct recording *recording, bool is_last)
-{
-    struct run *run = &recording->run;
-    store_results(recording, recording->player->now_ns, is_last);
-    const struct profile_tally *tally = profile_tally(recording->player->profile);
-    run->lost_events = tally->lost_events;
-    run->has_shared_clock = recording->takes_turns && tally->had_parallel_threads &&
-                            (!recording->has_turns || recording->has_lost_turns);
-    run->silent_core = find_silent_core(recording);
-    run->is_complete = is_last && run->lost_events == 0 && !recording->has_lost_turns &&
-                       run->silent_core < 0 && (run->end == RUN_STOPPED || run->end == RUN_EXIT);
-    frame_log_flush(recording->log);
-    store_update_run(recording->plan->store, run);
-    store_commit(recording->plan->store);
+    return store_check(recording->plan->store, error);
 }
 
 void recording_commit(struct recording *recording)
 {
     if (recording->player)
-        commit(recording, false);
+        outcome_commit(recording, false);
 }
 
 bool recording_finish(struct recording *recording, enum run_end end, GError **error)
 {
     if (!recording->is_over)
         recording->run.end = end;
-    if (!recording->player) {
-        find_origin(recording);
+    if (!recording->player)
         start_player(recording);
-    }
     recording->player->merger->is_final = true;
     bool has_played = check_limits(recording, error) && play(recording, error);
     if (!has_played)
         recording->run.end = RUN_CUT;
-    commit(recording, true);
+    if (recording->run.mode == RTS_MODE_FLIGHT) {
+        profile_finish(recording->player->profile, recording->player->now_ns);
+        outcome_store_results(recording, true);
+        last_states_store(recording->last_states, recording);
+    }
+    outcome_commit(recording, true);
+    if (recording->target->totals)
+        totals_start_anew(recording->target->totals);
+    for (unsigned i = 0; i < recording->run.cores; i++)
+        recording->target->unused_turns[i] =
+            stream_copy_unused_turns(&recording->player->merger->streams[i]);
+    recording->target->last_run_id = recording->run.id;
     return has_played && store_check(recording->plan->store, error);
 }

@@ -1,5 +1,6 @@
 #include "host/decode/frame.h"
 
+#include <libdeflate.h>
 #include <string.h>
 
 #define SHAPE(NAME, name, type, text, meaning, fields) \
@@ -9,6 +10,11 @@ static const struct {
     uint8_t fields;
     bool has_text;
 } shapes[UINT8_MAX + 1] = {RTS_RECORDS(SHAPE, RTS_IGNORE)};
+
+uint32_t frame_crc32(const uint8_t *bytes, size_t size)
+{
+    return libdeflate_crc32(0, bytes, size);
+}
 
 bool frame_open(struct frame *frame, const uint8_t *body, size_t size)
 {

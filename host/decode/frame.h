@@ -13,11 +13,19 @@ enum {
     FRAME_PADDING = 8 * MAX_VARINT_BYTES,
 };
 
+/* The host puts one among a stream's stored frames: what is missing next was not wanted, and is no
+ * loss. */
+enum {
+    FRAME_PAUSE = 127,
+};
+
 struct frame {
     const uint8_t *body, *records, *end;
     uint64_t kind, stream, time_ticks, thread, depth;
     uint32_t sequence;
 };
+
+uint32_t frame_crc32(const uint8_t *bytes, size_t size);
 
 /* False if the header is longer than the body. */
 bool frame_open(struct frame *frame, const uint8_t *body, size_t size);

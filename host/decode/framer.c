@@ -1,7 +1,6 @@
 #include "host/decode/framer.h"
 
 #include <glib.h>
-#include <libdeflate.h>
 #include <string.h>
 
 enum {
@@ -58,7 +57,7 @@ static bool is_intact(const uint8_t *bytes, size_t size, struct frame *frame)
     uint32_t crc;
     memcpy(&crc, bytes + crc_offset, sizeof crc);
     return GUINT32_FROM_LE(crc) ==
-               libdeflate_crc32(0, bytes + RTS_SYNC_BYTES, crc_offset - RTS_SYNC_BYTES) &&
+               frame_crc32(bytes + RTS_SYNC_BYTES, crc_offset - RTS_SYNC_BYTES) &&
            frame_open(frame, bytes + RTS_BODY_OFFSET, crc_offset - RTS_BODY_OFFSET);
 }
 

@@ -5,10 +5,6 @@
 /* About 70 years. Later times are damage, and would overflow the sums. */
 #define MAX_TIME_NS (INT64_C(1) << 61)
 
-struct turn {
-    uint64_t record, away_ns, ran_ns;
-};
-
 void stream_init(struct stream *stream, unsigned number, struct timebase timebase)
 {
     *stream = (struct stream){
@@ -70,6 +66,11 @@ static const struct turn *coming_turn(struct stream *stream)
     return NULL;
 }
 
+GArray *stream_copy_unused_turns(const struct stream *stream)
+{
+    return g_array_remove_range(g_array_copy(stream->turns), 0, stream->next_turn);
+}
+
 static bool is_in_range(const struct stream *stream, uint64_t ticks)
 {
     return ticks >= stream->ticks && ticks - stream->timebase.origin_ticks <
@@ -86,12 +87,13 @@ static void start_frame(struct stream *stream, const struct frame *frame)
     if (missing > 0) {
         struct event *resume =
             push(stream, RTS_LOST, timebase_ns(&stream->timebase, frame->time_ticks));
-        resume->lost.calls = missing;
+        resume->lost.calls = stream->was_paused ? 0 : missing;
         resume->lost.thread = frame->thread;
         resume->lost.depth = frame->depth;
         push(stream, EVENT_GAP, stream_known_until(stream));
     }
     stream->has_started = true;
+    stream->was_paused = false;
     stream->sequence += missing;
     stream->frame_ticks = frame->time_ticks;
     stream->next = frame->records;
@@ -152,6 +154,8 @@ static bool read_frame(struct stream *stream, const struct frame_source *source)
     if (size > 0 && frame_open(&frame, stream->body, size)) {
         if (frame.kind == RTS_FRAME_TURNS)
             queue_turns(stream, &frame);
+        else if (frame.kind == FRAME_PAUSE)
+            stream->was_paused = true;
         else
             start_frame(stream, &frame);
     }
@@ -196,6 +200,7 @@ void stream_archive(struct stream *stream, struct archive *archive)
     ARCHIVE(archive, stream->has_started);
     ARCHIVE(archive, stream->has_stopped);
     ARCHIVE(archive, stream->has_ended);
+    ARCHIVE(archive, stream->was_paused);
     archive_bytes(archive, stream->recent, sizeof stream->recent);
 
     size_t unread =

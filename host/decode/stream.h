@@ -18,6 +18,10 @@ enum {
     STREAM_QUEUE_EVENTS = 3,
 };
 
+struct turn {
+    uint64_t record, away_ns, ran_ns;
+};
+
 struct stream {
     const uint8_t *next, *end;
     uint64_t ticks;
@@ -32,7 +36,7 @@ struct stream {
     uint64_t offset;
     /* The time in the header of the frame that is being read. */
     uint64_t frame_ticks;
-    bool has_started, has_stopped, has_ended;
+    bool has_started, has_stopped, has_ended, was_paused;
     GArray *turns;
     guint next_turn;
     uint8_t recent[RTS_RECENT_FUNCTIONS];
@@ -48,6 +52,8 @@ bool stream_refill(struct stream *stream, const struct frame_source *source, boo
 
 /* The time up to which the stream's events are known. */
 int64_t stream_known_until(const struct stream *stream);
+
+GArray *stream_copy_unused_turns(const struct stream *stream);
 
 void stream_archive(struct stream *stream, struct archive *archive);
 

@@ -23,6 +23,8 @@ enum stubs_header {
 struct probe {
     uint32_t address;
     uint8_t original[4];
+    /* Of the word that its stub passes to the agent. */
+    uint32_t word_address;
 };
 
 static inline uint32_t read_word(const uint8_t *bytes)

@@ -158,6 +158,7 @@ static void add_probes(struct output *output, const struct memory *memory, const
     g_autofree struct probe *probes = g_new(struct probe, patches->len);
     for (guint i = 0; i < patches->len; i++) {
         const struct patch *patch = &g_array_index(patches, struct patch, i);
+        probes[i].word_address = patch->word_address;
         const struct segment *segment = memory_segment(memory, patch->address, sizeof patch->bytes);
         uint8_t *place =
             output->file->data + segment->file_offset + (patch->address - segment->address);

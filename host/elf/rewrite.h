@@ -8,7 +8,7 @@ struct patch {
     uint32_t address;
     uint8_t bytes[4];
     const char *symbol;
-    uint32_t stub_address;
+    uint32_t stub_address, word_address;
 };
 
 struct rewrite {

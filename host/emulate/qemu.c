@@ -1,6 +1,7 @@
 #include "host/emulate/qemu.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,7 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/elf/probes.h"
+
 #define PROGRAM "qemu-system-arm"
+#define LINK_NAME "link"
 #define FINEST_CLOCK_HZ UINT64_C(1000000000)
 
 /* The descriptors that QEMU gets. */
@@ -17,13 +21,15 @@ enum {
     FIRST_OUTPUT_DESCRIPTOR = 3,
     PLUGIN_DESCRIPTOR = FIRST_OUTPUT_DESCRIPTOR + QEMU_MESSAGES,
     IMAGE_DESCRIPTOR,
-    PASSED_DESCRIPTORS = IMAGE_DESCRIPTOR + 1 - FIRST_OUTPUT_DESCRIPTOR,
+    INPUT_DESCRIPTOR,
+    PASSED_DESCRIPTORS = INPUT_DESCRIPTOR + 1 - FIRST_OUTPUT_DESCRIPTOR,
 };
 
 static const struct board {
     const char *name, *machine, *cpu;
+    uint64_t ram_start, ram_end;
 } boards[] = {
-    {"virt", "virt", "cortex-a15"},
+    {"virt", "virt", "cortex-a15", 0x40000000, 0x48000000},
 };
 
 struct build {
@@ -65,24 +71,52 @@ static void add_option(GPtrArray *command, const char *option, const char *forma
     va_end(arguments);
 }
 
-static void add_plugin(GPtrArray *command, const struct image *image)
+/* False if any lies outside the board's RAM. */
+static bool append_sites(GString *out, const struct image *image, const struct board *board,
+                         const char *section, const char *key)
+{
+    size_t size;
+    const uint8_t *sites = image_section(image, section, &size);
+    bool is_in_ram = size > 0;
+    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t)) {
+        uint32_t site = read_word(sites + offset) & ~1U;
+        is_in_ram &= site >= board->ram_start && site < board->ram_end;
+        g_string_append_printf(out, ",%s=%" PRIu32, key, site);
+    }
+    return is_in_ram;
+}
+
+/* The plugin writes there, so nothing may lead it out of the guest's memory. */
+static void append_sum_clocks(GString *out, const struct image *image, const struct build *build,
+                              uint64_t clock_hz)
+{
+    size_t size;
+    const uint8_t *places = image_section(image, ".rts_clocks", &size);
+    g_autoptr(GString) sites = g_string_new(NULL);
+    if (size < 2 * sizeof(uint32_t) ||
+        !append_sites(sites, image, build->board, ".rts_sum_stamps", "sum"))
+        return;
+    uint64_t first = read_word(places);
+    uint64_t stride = read_word(places + sizeof(uint32_t));
+    if (first >= build->board->ram_start &&
+        first + build->cores * stride + 2 * sizeof(uint64_t) <= build->board->ram_end)
+        g_string_append_printf(out, "%s,clock=%" PRIu64 ",stride=%" PRIu64 ",tick=%" PRIu64,
+                               sites->str, first, stride, FINEST_CLOCK_HZ / clock_hz);
+}
+
+static void add_plugin(GPtrArray *command, const struct image *image, const struct build *build,
+                       uint64_t clock_hz)
 {
     const struct function_symbol *flush = image_function_named(image, "rts_queue_frame");
     const struct function_symbol *open = image_function_named(image, "rts_ring_open");
-    size_t size;
-    const uint8_t *sites = image_section(image, ".rts_stamps", &size);
-    g_autoptr(GString) stamps = g_string_new(NULL);
-    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t)) {
-        uint32_t site;
-        memcpy(&site, sites + offset, sizeof site);
-        g_string_append_printf(stamps, ",stamp=%" PRIu32, GUINT32_FROM_LE(site) & ~1U);
-    }
+    g_autoptr(GString) sites = g_string_new(NULL);
     /* Without them nothing can be corrected, and the run says that its clock is shared. */
-    if (flush && open && size > 0)
-        add_option(command, "-plugin",
-                   "/proc/self/fd/%d,out=%d,flush=%" PRIu64 ",open=%" PRIu64 "%s",
-                   PLUGIN_DESCRIPTOR, FIRST_OUTPUT_DESCRIPTOR + QEMU_TURNS, flush->address,
-                   open->address, stamps->str);
+    if (!flush || !open || !append_sites(sites, image, build->board, ".rts_stamps", "stamp"))
+        return;
+    append_sum_clocks(sites, image, build, clock_hz);
+    add_option(command, "-plugin", "/proc/self/fd/%d,out=%d,flush=%" PRIu64 ",open=%" PRIu64 "%s",
+               PLUGIN_DESCRIPTOR, FIRST_OUTPUT_DESCRIPTOR + QEMU_TURNS, flush->address,
+               open->address, sites->str);
 }
 
 static GPtrArray *command_for(const struct image *image, const struct build *build,
@@ -98,8 +132,7 @@ static GPtrArray *command_for(const struct image *image, const struct build *bui
     add_option(command, "-display", "none");
     add_option(command, "-icount", "shift=0,sleep=off");
     add_option(command, "-kernel", "/proc/self/fd/%d", IMAGE_DESCRIPTOR);
-    add_option(command, "-chardev", "file,id=trace,path=/proc/self/fd/%d",
-               FIRST_OUTPUT_DESCRIPTOR + QEMU_TRACE);
+    add_option(command, "-chardev", "pipe,id=trace,path=" LINK_NAME);
     if (build->uses_virtio) {
         add_option(command, "-device", "virtio-serial-device");
         add_option(command, "-device", "virtserialport,chardev=trace,nr=1");
@@ -109,7 +142,7 @@ static GPtrArray *command_for(const struct image *image, const struct build *bui
         add_option(command, "-serial", "chardev:trace");
     }
     if (build->cores > 1)
-        add_plugin(command, image);
+        add_plugin(command, image, build, clock_hz);
     return command;
 }
 
@@ -128,6 +161,37 @@ static bool make_outputs(struct qemu *qemu, GError **error)
     return true;
 }
 
+/* QEMU's pipe device reads NAME.in and writes NAME.out, which may be a plain file. */
+static const struct {
+    const char *name;
+    int descriptor;
+} link_ends[] = {{LINK_NAME ".in", INPUT_DESCRIPTOR},
+                 {LINK_NAME ".out", FIRST_OUTPUT_DESCRIPTOR + QEMU_TRACE}};
+
+static bool make_link(struct qemu *qemu, GError **error)
+{
+    qemu->folder = g_dir_make_tmp("rtscope-XXXXXX", NULL);
+    bool is_fine = qemu->folder && pipe2(qemu->input, O_CLOEXEC | O_NONBLOCK) == 0;
+    for (size_t i = 0; is_fine && i < G_N_ELEMENTS(link_ends); i++) {
+        g_autofree char *path = g_build_filename(qemu->folder, link_ends[i].name, NULL);
+        g_autofree char *target = g_strdup_printf("/proc/self/fd/%d", link_ends[i].descriptor);
+        is_fine = symlink(target, path) == 0;
+    }
+    return is_fine || FAIL(error, "cannot make a folder for QEMU in %s: %s; set TMPDIR to another",
+                           g_get_tmp_dir(), g_strerror(errno));
+}
+
+void qemu_remove_folder(struct qemu *qemu)
+{
+    for (size_t i = 0; qemu->folder && i < G_N_ELEMENTS(link_ends); i++) {
+        g_autofree char *path = g_build_filename(qemu->folder, link_ends[i].name, NULL);
+        unlink(path);
+    }
+    if (qemu->folder)
+        rmdir(qemu->folder);
+    g_clear_pointer(&qemu->folder, g_free);
+}
+
 static void end_with_parent(void *unused)
 {
     (void)unused;
@@ -140,8 +204,12 @@ static bool spawn(struct qemu *qemu, const struct image *image, GPtrArray *comma
     ssize_t plugin_bytes = (ssize_t)((uintptr_t)turns_plugin_end - (uintptr_t)turns_plugin_start);
     bool has_plugin = write(plugin, turns_plugin_start, (size_t)plugin_bytes) == plugin_bytes;
     int cause = errno;
-    const int sources[PASSED_DESCRIPTORS] = {qemu->outputs[QEMU_TRACE], qemu->outputs[QEMU_TURNS],
-                                             qemu->outputs[QEMU_CONSOLE], plugin, image->file};
+    const int sources[PASSED_DESCRIPTORS] = {qemu->outputs[QEMU_TRACE],
+                                             qemu->outputs[QEMU_TURNS],
+                                             qemu->outputs[QEMU_CONSOLE],
+                                             plugin,
+                                             image->file,
+                                             qemu->input[0]};
     int targets[PASSED_DESCRIPTORS];
     for (int i = 0; i < PASSED_DESCRIPTORS; i++)
         targets[i] = FIRST_OUTPUT_DESCRIPTOR + i;
@@ -150,7 +218,7 @@ static bool spawn(struct qemu *qemu, const struct image *image, GPtrArray *comma
     int messages = qemu->outputs[QEMU_MESSAGES];
     bool has_started =
         has_plugin && g_spawn_async_with_pipes_and_fds(
-                          NULL, (const char *const *)command->pdata, NULL,
+                          qemu->folder, (const char *const *)command->pdata, NULL,
                           G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
                           -1, messages, messages, sources, targets, PASSED_DESCRIPTORS,
                           &qemu->process, NULL, NULL, NULL, &failure);
@@ -181,8 +249,9 @@ struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **e
         return NULL;
     g_autoptr(GPtrArray) command = command_for(image, &build, clock_hz);
     struct qemu *qemu = g_new(struct qemu, 1);
-    *qemu = (struct qemu){.has_exited = true, .outputs = {-1, -1, -1, -1}};
-    if (!make_outputs(qemu, error) || !spawn(qemu, image, command, error)) {
+    *qemu = (struct qemu){.has_exited = true, .outputs = {-1, -1, -1, -1}, .input = {-1, -1}};
+    if (!make_outputs(qemu, error) || !make_link(qemu, error) ||
+        !spawn(qemu, image, command, error)) {
         qemu_free(qemu);
         return NULL;
     }
@@ -212,6 +281,10 @@ void qemu_free(struct qemu *qemu)
     for (unsigned i = 0; i < QEMU_OUTPUTS; i++)
         if (qemu->outputs[i] >= 0)
             close(qemu->outputs[i]);
+    for (unsigned i = 0; i < G_N_ELEMENTS(qemu->input); i++)
+        if (qemu->input[i] >= 0)
+            close(qemu->input[i]);
+    qemu_remove_folder(qemu);
     g_free(qemu);
 }
 

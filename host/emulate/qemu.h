@@ -19,12 +19,17 @@ struct qemu {
     bool has_exited;
     int wait_status;
     int outputs[QEMU_OUTPUTS];
+    /* A pipe to the firmware's link. */
+    int input[2];
+    char *folder;
 };
 
 /* A clock of 0 Hz means the finest. QEMU ends with this process, however that ends. */
 struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **error);
 
 bool qemu_has_exited(struct qemu *qemu);
+/* It is needed only until the firmware runs. */
+void qemu_remove_folder(struct qemu *qemu);
 void qemu_stop(struct qemu *qemu);
 void qemu_free(struct qemu *qemu);
 

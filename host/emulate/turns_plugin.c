@@ -2,8 +2,9 @@
  * (docs/time-under-qemu.md). Under -icount all cores run on one host thread.
  *
  * Arguments: out=DESCRIPTOR, flush=ADDRESS, open=ADDRESS, and stamp=ADDRESS for each of the agent's
- * clock reads.
- */
+ * clock reads. For totals mode: sum=ADDRESS for each read that goes into the sums, and
+ * clock=ADDRESS, stride=BYTES and tick=NS for the cores' struct rts_sum_clock, which must be in the
+ * code's RAM. */
 #include <libdeflate.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ struct core {
     /* Values of `executed`. */
     uint64_t left_at, back_at, slept_at;
     /* Since its last stamp. */
-    uint64_t away;
+    uint64_t away, away_unsummed;
     uint32_t stamps;
     uint32_t frames;
     /* The end of the frame that is being filled, or NULL. */
@@ -38,9 +39,13 @@ static unsigned running;
 static struct core cores[MAX_CORES];
 
 static int output = -1;
-static uint64_t flush_site, open_site;
-static uint64_t stamp_sites[MAX_STAMP_SITES];
-static size_t stamp_site_count;
+static struct site {
+    uint64_t address;
+    plugin_execute_callback *callback;
+} sites[MAX_STAMP_SITES];
+static size_t site_count;
+static uint64_t clock_address, clock_stride, tick_ns;
+static uint8_t *first_clock;
 
 static uint32_t crc32(const uint8_t *bytes, size_t size)
 {
@@ -87,6 +92,7 @@ static void on_block(unsigned number, void *unused)
     /* A core that left to sleep, or that has never run, had no work. */
     if (core->left_at != core->slept_at) {
         core->away += executed - core->left_at;
+        core->away_unsummed += executed - core->left_at;
         core->back_at = executed;
     }
 }
@@ -101,6 +107,22 @@ static void on_stamp(unsigned number, void *unused)
         report_turn(core, executed + 1 - core->back_at);
     core->away = 0;
     core->stamps++;
+}
+
+/* The agent touches its clock only between two such reads, and never across one. */
+static void on_sum_stamp(unsigned number, void *unused)
+{
+    (void)unused;
+    struct core *core = &cores[number % MAX_CORES];
+    if (core->away_unsummed == 0)
+        return;
+    uint64_t away = (core->away_unsummed << RTS_COST_FRACTION_BITS) / tick_ns;
+    uint64_t bias_and_away[2];
+    memcpy(bias_and_away, first_clock + number * clock_stride, sizeof bias_and_away);
+    bias_and_away[0] -= away;
+    bias_and_away[1] += away;
+    memcpy(first_clock + number * clock_stride, bias_and_away, sizeof bias_and_away);
+    core->away_unsummed = 0;
 }
 
 /* The stamps that the agent took to measure its costs belong to no stream. */
@@ -125,12 +147,12 @@ static void on_flush(unsigned number, void *unused)
             send_frame(core);
 }
 
-static bool is_stamp_site(uint64_t address)
+static plugin_execute_callback *callback_at(uint64_t address)
 {
-    for (size_t i = 0; i < stamp_site_count; i++)
-        if (stamp_sites[i] == address)
-            return true;
-    return false;
+    for (size_t i = 0; i < site_count; i++)
+        if (sites[i].address == address)
+            return sites[i].callback;
+    return NULL;
 }
 
 static bool is_wait_for_interrupt(const struct qemu_plugin_insn *instruction)
@@ -150,14 +172,13 @@ static void on_translate(uint64_t plugin, struct qemu_plugin_tb *block)
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
         struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
-        if (is_stamp_site(address))
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_stamp, flags, NULL);
-        else if (address == flush_site)
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_flush, flags, NULL);
-        else if (address == open_site)
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_open, flags, NULL);
-        else if (is_wait_for_interrupt(instruction))
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_sleep, flags, NULL);
+        plugin_execute_callback *callback =
+            is_wait_for_interrupt(instruction) ? on_sleep : callback_at(address);
+        if (callback == on_sum_stamp)
+            first_clock =
+                (uint8_t *)qemu_plugin_insn_haddr(instruction) + (int64_t)(clock_address - address);
+        if (callback)
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, flags, NULL);
         /* By instruction and not by block, since blocks are left early. */
         qemu_plugin_register_vcpu_insn_exec_inline(instruction, PLUGIN_INLINE_ADD, &executed, 1);
     }
@@ -171,17 +192,29 @@ static bool read_number(const char *argument, const char *key, uint64_t *value)
     return true;
 }
 
+static bool read_site(const char *argument, const char *key, plugin_execute_callback *callback)
+{
+    if (site_count == MAX_STAMP_SITES || !read_number(argument, key, &sites[site_count].address))
+        return false;
+    sites[site_count++].callback = callback;
+    return true;
+}
+
 int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arguments)
 {
     (void)info;
     for (int i = 0; i < count; i++) {
+        const char *argument = arguments[i];
         uint64_t value;
-        if (read_number(arguments[i], "out=", &value))
+        if (read_number(argument, "out=", &value))
             output = (int)value;
-        else if (stamp_site_count < MAX_STAMP_SITES && read_number(arguments[i], "stamp=", &value))
-            stamp_sites[stamp_site_count++] = value;
-        else if (!read_number(arguments[i], "flush=", &flush_site) &&
-                 !read_number(arguments[i], "open=", &open_site))
+        else if (!read_site(argument, "stamp=", on_stamp) &&
+                 !read_site(argument, "sum=", on_sum_stamp) &&
+                 !read_site(argument, "flush=", on_flush) &&
+                 !read_site(argument, "open=", on_open) &&
+                 !read_number(argument, "clock=", &clock_address) &&
+                 !read_number(argument, "stride=", &clock_stride) &&
+                 !read_number(argument, "tick=", &tick_ns))
             return 1;
     }
     /* An empty frame, so that the host knows that turns are reported even if there are none. */

@@ -139,7 +139,7 @@ static bool add_stub(struct stub_writer *writer, const struct routine *routine)
     isa->put_jump(&entry, start | isa->pointer_bit);
     if (out->is_out_of_reach || entry.is_out_of_reach || out->pool_address != assembly_here(out))
         return false;
-    struct patch patch = {routine->address, {0}, routine->symbol->symbol, start};
+    struct patch patch = {routine->address, {0}, routine->symbol->symbol, start, out->pool_address};
     memcpy(patch.bytes, branch->data, sizeof patch.bytes);
     g_array_append_val(writer->rewrite.patches, patch);
     add_mapping(writer, start, isa->mapping_symbol[1]);

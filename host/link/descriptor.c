@@ -1,4 +1,4 @@
-/* A link over a file descriptor: a file, a pipe or a socket. */
+/* A link over a file descriptor: a file, a pipe, a socket or a serial line. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -60,10 +60,19 @@ struct link *link_from_descriptor(int descriptor, const char *name)
 {
     struct descriptor_link *self = g_new(struct descriptor_link, 1);
     *self = (struct descriptor_link){
-        .link = {wait_for_bytes, read_bytes, stop, destroy, .name = g_strdup(name)},
+        .link = {wait_for_bytes, read_bytes, stop, destroy, .output = -1, .name = g_strdup(name)},
         .descriptor = descriptor,
     };
     return &self->link;
+}
+
+struct link *link_from_live_descriptor(int descriptor, const char *name)
+{
+    struct link *link = link_from_descriptor(descriptor, name);
+    fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
+    link->is_live = link->outlives_firmware = true;
+    link->output = descriptor;
+    return link;
 }
 
 struct link *link_open_file(const char *path, GError **error)

@@ -32,6 +32,10 @@ struct link {
     void (*destroy)(struct link *link);
 
     enum link_channel channel;
+    /* Where commands go, without waiting; -1 if the link only delivers. */
+    int output;
+    /* 0 unless it is a serial line. */
+    int baud;
     /* For messages. */
     char *name;
     /* A firmware is at the other end now, so silence means something. */
@@ -45,6 +49,22 @@ struct link *link_open_file(const char *path, GError **error);
 /* HOST:PORT or unix:PATH. */
 struct link *link_open_socket(const char *address, GError **error);
 struct link *link_open_qemu(const struct image *image, uint64_t clock_hz, GError **error);
+
+/* A serial port or a pseudo-terminal. */
+struct link *link_open_serial(const char *path, int baud, GError **error);
+/* The flight recording in an image of the target's memory. */
+struct link *link_open_ram_dump(const char *path, GError **error);
+
+/* The code of an error that says that nothing is there yet, or any more. */
+enum {
+    LINK_ERROR_ABSENT = 1,
+};
+
+/* Each serial port's name and description, one after the other. */
+GPtrArray *link_list_ports(GError **error);
+
+/* Makes the descriptor's link one to a running firmware, which may take commands. */
+struct link *link_from_live_descriptor(int descriptor, const char *name);
 
 /* Takes over the descriptor. */
 struct link *link_from_descriptor(int descriptor, const char *name);

@@ -59,6 +59,8 @@ static size_t read_bytes(struct link *link, uint8_t *bytes, size_t size)
     struct qemu_link *self = (struct qemu_link *)link;
     int file = self->qemu->outputs[link->channel];
     off_t start = self->read_to[link->channel];
+    if (link->channel == CHANNEL_TRACE)
+        qemu_remove_folder(self->qemu);
     ssize_t count =
         pread(file, bytes, MIN(size, (size_t)(self->known_end[link->channel] - start)), start);
     /* Bytes that cannot be read are missing from the stream, and the frames show that. */
@@ -87,8 +89,8 @@ struct link *link_open_qemu(const struct image *image, uint64_t clock_hz, GError
         return NULL;
     struct qemu_link *self = g_new(struct qemu_link, 1);
     *self = (struct qemu_link){
-        .link = {wait_for_bytes, read_bytes, stop, destroy, .name = g_strdup("QEMU"),
-                 .is_live = true},
+        .link = {wait_for_bytes, read_bytes, stop, destroy, .output = qemu->input[1],
+                 .name = g_strdup("QEMU"), .is_live = true},
         .qemu = qemu,
     };
     return &self->link;

@@ -71,9 +71,8 @@ struct link *link_open_socket(const char *address, GError **error)
         return FAIL_NULL(error, "%s is not an address; write HOST:PORT or unix:PATH", address);
     }
     if (descriptor < 0)
-        return FAIL_NULL(error, "cannot connect to %s: %s; start what should listen there first",
-                         address, cause);
-    struct link *link = link_from_descriptor(descriptor, address);
-    link->is_live = link->outlives_firmware = true;
-    return link;
+        return FAIL_NULL_AS(error, LINK_ERROR_ABSENT,
+                            "cannot connect to %s: %s; start what should listen there first",
+                            address, cause);
+    return link_from_live_descriptor(descriptor, address);
 }

@@ -71,7 +71,7 @@ void sums_clear(struct sums *sums)
 
 struct scope *sums_scope(struct sums *sums, int64_t context, unsigned core)
 {
-    uint64_t key = (uint64_t)context * MAX_STREAMS + core;
+    uint64_t key = (uint64_t)context * (MAX_STREAMS + 1) + (uint32_t)(core + 1);
     struct scope *scope = sum_table_find(&sums->scopes, key)->sum;
     if (!scope) {
         scope = add(sums, &sums->scopes, key, sizeof *scope);

@@ -11,6 +11,9 @@
 /* In call paths only: all that did not fit. */
 #define FUNCTION_OVERFLOW (UINT32_MAX - 2)
 
+/* The core of sums that the target has added up for a thread that migrates. */
+#define SEVERAL_CORES UINT32_MAX
+
 /* A thread, an interrupt or idle, on one core. */
 struct scope {
     int64_t context;

@@ -131,10 +131,13 @@ static void draw_node(const struct drawing *drawing, struct table *table, uint32
     draw_lines(drawing, index, label);
     int64_t self_ns = MAX(node->total_ns - drawing->branches[index].callees_ns, 0);
     bool is_call = !is_heading(drawing, index);
-    table_row(table, (const struct value[]){INTEGER(MAX(node->total_ns, 0)),
-                                            is_call ? INTEGER(self_ns) : text_value(""),
-                                            is_call ? INTEGER(node->calls) : text_value(""),
-                                            text_value(g_string_append(label, name)->str)});
+    table_row(table,
+              (const struct value[]){
+                  INTEGER(MAX(node->total_ns, 0)),
+                  !is_call ? text_value("")
+                           : INTEGER_IF(drawing->report->run->mode != RTS_MODE_TOTALS, self_ns),
+                  is_call ? INTEGER(node->calls) : text_value(""),
+                  text_value(g_string_append(label, name)->str)});
 }
 
 /* Without recursion, as a tree may be very deep. */
@@ -162,6 +165,10 @@ static void draw_tree(struct drawing *drawing)
     for (uint32_t index = PATH_ROOT; (index = next_in_preorder(drawing, index));)
         draw_node(drawing, &table, index);
     table_end(&table);
+    if (report->run->mode == RTS_MODE_TOTALS)
+        fputs("\nTotals have edges and no paths: a function's callees are shown once, for all of "
+              "its callers.\n",
+              report->out);
     print_shortened_note(report, shown, eligible, "call paths, those with the most time");
 }
 

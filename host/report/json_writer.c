@@ -46,12 +46,13 @@ static void begin(struct table *table, const struct run *run)
 {
     print_json(table, "{\"run\": ",
                !run ? json_null()
-                    : json_pack("{s:o, s:b, s:I, s:I, s:s, s:b, s:b, s:i, s:I}", "name",
+                    : json_pack("{s:o, s:b, s:I, s:I, s:s, s:b, s:b, s:i, s:I, s:s}", "name",
                                 json_of_text(run->name), "complete", run->is_complete,
                                 "lost_events", (json_int_t)run->lost_events, "damaged_bytes",
                                 (json_int_t)run->damaged_bytes, "end", run_end_names[run->end],
                                 "emulated", run->is_emulated, "shared_clock", run->has_shared_clock,
-                                "cores", run->cores, "elapsed_ns", (json_int_t)run->elapsed_ns));
+                                "cores", run->cores, "elapsed_ns", (json_int_t)run->elapsed_ns,
+                                "mode", mode_names[run->mode]));
     fputs(",\n \"rows\": [", table->out);
 }
 

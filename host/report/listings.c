@@ -32,9 +32,12 @@ const struct layout threads_layout = {
     .default_rows = 50,
 };
 
+const struct layout states_layout = {query_last_states, "name id state core waits_for stack",
+                                     .default_rows = 50};
+
 static const struct layout runs_layout = {
     query_runs,
-    "name recorded_at elapsed_ns cores end complete lost_events damaged_bytes firmware",
+    "name recorded_at elapsed_ns mode cores end complete lost_events damaged_bytes firmware",
     .default_rows = INT64_MAX,
 };
 
@@ -51,4 +54,14 @@ bool report_threads(const struct report *report, GError **error)
 bool report_runs(const struct report *report, GError **error)
 {
     return print_report(report, &runs_layout, error);
+}
+
+bool report_last_states(const struct report *report, GError **error)
+{
+    if (report->run->mode != RTS_MODE_FLIGHT)
+        return FAIL(error,
+                    "run %s is no flight recording, and only those keep the threads' states; "
+                    "record with MODE=flight",
+                    report->run->name);
+    return print_report(report, &states_layout, error);
 }

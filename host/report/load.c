@@ -7,24 +7,38 @@ enum {
 };
 
 static const struct part {
+    enum owner owner;
     const char *column, *legend, *unicode, *ascii;
 } parts[] = {
-    {"thread_ns", "threads", "█", "#"}, {"irq_ns", "interrupts", "▓", "!"},
-    {"agent_ns", "agent", "▒", "+"},    {"away_ns", "away", "░", "~"},
-    {"idle_ns", "idle", "·", "."},      {"unknown_ns", "unknown", "?", "?"},
+    {OWNER_THREAD, "thread_ns", "threads", "█", "#"},
+    {OWNER_IRQ, "irq_ns", "interrupts", "▓", "!"},
+    {OWNER_AGENT, "agent_ns", "agent", "▒", "+"},
+    {OWNER_AWAY, "away_ns", "away", "░", "~"},
+    {OWNER_IDLE, "idle_ns", "idle", "·", "."},
+    {OWNER_UNKNOWN, "unknown_ns", "unknown", "?", "?"},
 };
 
 /* It rounds where each part ends, so every bar has the same length. */
-static struct value draw_bar(const struct rows *rows, GString *scratch)
+void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells)
 {
-    double elapsed_ns = (double)MAX(rows_get(rows, "elapsed_ns").integer, 1);
+    double all_ns = 0;
+    for (enum owner owner = 0; owner < OWNERS; owner++)
+        all_ns += (double)owners_ns[owner];
     double so_far_ns = 0;
     int drawn = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        so_far_ns += (double)rows_get(rows, parts[i].column).integer;
-        for (; drawn < BAR_CELLS && drawn + 0.5 < BAR_CELLS * so_far_ns / elapsed_ns; drawn++)
-            g_string_append(scratch, glyph(parts[i].unicode, parts[i].ascii));
+        so_far_ns += (double)owners_ns[parts[i].owner];
+        for (; drawn < cells && drawn + 0.5 < cells * so_far_ns / MAX(all_ns, 1); drawn++)
+            g_string_append(out, glyph(parts[i].unicode, parts[i].ascii));
     }
+}
+
+static struct value draw_bar(const struct rows *rows, GString *scratch)
+{
+    int64_t owners_ns[OWNERS];
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        owners_ns[parts[i].owner] = rows_get(rows, parts[i].column).integer;
+    append_load_bar(scratch, owners_ns, BAR_CELLS);
     return text_value(scratch->str);
 }
 

@@ -1,4 +1,5 @@
 /* The report of rtscope instrument. */
+#include "host/instrument/budget.h"
 #include "host/report/image_reports.h"
 #include "host/report/listing.h"
 
@@ -8,6 +9,7 @@ enum {
 
 /* In the order of the rows: what a user may have to act on comes first. */
 enum group {
+    OVER_BUDGET,
     UNSAFE,
     PROBED,
     LEFT_OUT,
@@ -18,6 +20,8 @@ static enum group group_of(const struct verdict *verdict)
 {
     if (!verdict->reason)
         return PROBED;
+    if (verdict->reason == over_budget_reason)
+        return OVER_BUDGET;
     return verdict->is_left_out ? LEFT_OUT : UNSAFE;
 }
 
@@ -47,6 +51,6 @@ bool report_probes(const struct report *report, const struct program *program,
         fprintf(report->out,
                 "\nProbed %u functions. %u cannot be probed safely, and %u are the agent's or were "
                 "not chosen.\n",
-                counts[PROBED], counts[UNSAFE], counts[LEFT_OUT]);
+                counts[PROBED], counts[UNSAFE], counts[LEFT_OUT] + counts[OVER_BUDGET]);
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
+#include "host/profile/profile.h"
 #include "host/report/table.h"
 #include "host/store/queries.h"
 
@@ -27,7 +28,7 @@ struct report {
 
 typedef bool report_function(const struct report *report, GError **error);
 report_function report_summary, report_functions, report_threads, report_load, report_graph,
-    report_runs;
+    report_runs, report_last_states;
 /* Otherwise it is a list of edges. */
 bool graph_is_tree(const struct report *report);
 bool report_sql(const struct report *report, const char *sql, GError **error);
@@ -49,7 +50,8 @@ struct layout {
     int64_t default_rows;
 };
 
-extern const struct layout functions_layout, threads_layout, load_layout, edges_layout;
+extern const struct layout functions_layout, threads_layout, load_layout, edges_layout,
+    states_layout;
 
 /* The heading of a text report: the run and the window. */
 void print_heading(const struct report *report);
@@ -57,6 +59,7 @@ void print_heading(const struct report *report);
 bool print_rows(const struct report *report, const struct layout *layout, GError **error);
 bool print_report(const struct report *report, const struct layout *layout, GError **error);
 
+void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells);
 void print_load_legend(FILE *out);
 
 /* How many rows to show, or INT64_MAX. */

@@ -56,7 +56,19 @@ static void print_recording_cost(const struct report *report, const struct total
     }
     g_string_append(line, ".\n");
     if (run->is_complete)
-        g_string_append(line, "Nothing was lost.");
+        g_string_append(line,
+                        run->lost_scheduling > 0
+                            ? "No sum was lost, though not all scheduling events fitted the link."
+                            : "Nothing was lost.");
+    else if (run->mode == RTS_MODE_FLIGHT)
+        g_string_append(line, "These are the last moments only, and a core's time before its "
+                              "oldest record is unknown.");
+    else if (run->mode == RTS_MODE_TOTALS)
+        g_string_append(
+            line,
+            run->lost_events > 0
+                ? "Calls were lost: counts are too low, and their time stays with their callers."
+                : "The last sums are missing: the figures are those that had arrived.");
     else if (run->lost_events > 0)
         g_string_append(
             line, "Events were lost: counts are too low, and the gaps are booked as unknown.");
@@ -69,6 +81,12 @@ static bool print_text(const struct report *report, const struct totals *totals,
 {
     FILE *out = report->out;
     print_heading(report);
+    if (report->run->mode == RTS_MODE_FLIGHT) {
+        fputs("The threads at the end\n", out);
+        if (!print_rows(report, &states_layout, error))
+            return false;
+        fputc('\n', out);
+    }
     if (totals->hottest)
         fprintf(out, "The most time goes to %s: %.0f%% of all work.\n\n", totals->hottest,
                 percent_of(totals->hottest_ns, totals->work_ns));

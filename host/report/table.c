@@ -11,7 +11,8 @@ struct column column_named(const char *name)
         {"address", COLUMN_ADDRESS},  {"calls", COLUMN_COUNT},
         {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
         {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},
-        {"_size", COLUMN_COUNT},      {"complete", COLUMN_BOOLEAN},
+        {"_size", COLUMN_COUNT},      {"_rows", COLUMN_COUNT},
+        {"_per_s", COLUMN_COUNT},     {"complete", COLUMN_BOOLEAN},
         {"probed", COLUMN_BOOLEAN},   {"lower_bound", COLUMN_BOOLEAN},
         {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
     };
@@ -49,13 +50,32 @@ void table_end(struct table *table)
     g_string_free(table->line, true);
 }
 
+void write_record(FILE *out, enum format format, const struct column *columns,
+                  const struct value *values, size_t count)
+{
+    if (format != FORMAT_TABLE) {
+        struct table table;
+        table_begin(&table, out, format, NULL, columns, count);
+        table_row(&table, values);
+        table_end(&table);
+    }
+    for (size_t i = 0; format == FORMAT_TABLE && i < count; i++) {
+        g_autofree char *heading = g_strdelimit(heading_of(&columns[i]), "_", ' ');
+        g_autofree char *cell = cell_text(columns[i].type, &values[i]);
+        if (values[i].type != VALUE_NULL)
+            fprintf(out, "%-14s %s\n", heading, cell);
+    }
+}
+
 void append_run_state(GString *out, const struct run *run)
 {
+    if (run->mode != RTS_MODE_TRACE)
+        g_string_append(out, run->mode == RTS_MODE_TOTALS ? "totals, " : "flight recording, ");
     g_string_append(out, run->is_complete ? "complete" : "incomplete");
     if (run->end == RUN_FAULT)
         g_string_append(out, ", ended by a fault");
     else if (run->end == RUN_CUT)
-        g_string_append(out, ", cut off");
+        g_string_append(out, ", cut off or still recording");
     else if (run->end == RUN_STOPPED)
         g_string_append(out, ", stopped");
     else if (run->exit_status != 0)
@@ -65,6 +85,10 @@ void append_run_state(GString *out, const struct run *run)
     if (run->lost_events > 0) {
         append_count(g_string_append(out, ", "), run->lost_events);
         g_string_append(out, " events lost");
+    }
+    if (run->untabled_calls > 0) {
+        append_count(g_string_append(out, " (the table was full for "), run->untabled_calls);
+        g_string_append(out, " calls; raise TABLE)");
     }
     if (run->damaged_bytes > 0) {
         append_count(g_string_append(out, ", "), run->damaged_bytes);
@@ -81,6 +105,13 @@ void print_run_heading(FILE *out, const struct run *run)
                            run->is_emulated ? "emulated " : "", run->cores == 1 ? "" : "s");
     append_run_state(line, run);
     fprintf(out, "%s\n", line->str);
+    if (run->stale_ns > 0) {
+        append_duration(
+            g_string_assign(line,
+                            "The target sends its sums in turn, so a row may be behind by up to "),
+            run->stale_ns);
+        fprintf(out, "%s.\n", line->str);
+    }
     if (run->has_shared_clock)
         fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
               "Only a whole recording with --qemu corrects them.\n",

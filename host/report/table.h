@@ -62,6 +62,14 @@ void table_begin(struct table *table, FILE *out, enum format format, const struc
 void table_row(struct table *table, const struct value *values);
 void table_end(struct table *table);
 
+/* One row. As text it has a line for each value that is not null. */
+void write_record(FILE *out, enum format format, const struct column *columns,
+                  const struct value *values, size_t count);
+
+/* A value, and a column's heading, as a text table shows them. */
+char *cell_text(enum column_type type, const struct value *value);
+char *heading_of(const struct column *column);
+
 /* One line on the run, and one for each reason not to trust all of it. */
 void print_run_heading(FILE *out, const struct run *run);
 /* Such as "complete", or "incomplete: 12 events were lost". */

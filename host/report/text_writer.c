@@ -24,7 +24,7 @@ static void append_integer(GString *out, enum column_type type, int64_t value)
         g_string_append_printf(out, "%" PRId64, value);
 }
 
-static char *cell_text(enum column_type type, const struct value *value)
+char *cell_text(enum column_type type, const struct value *value)
 {
     if (value->type == VALUE_BLOB)
         return hex_of(value->bytes, value->size);
@@ -40,7 +40,7 @@ static char *cell_text(enum column_type type, const struct value *value)
     return g_string_free(cell, false);
 }
 
-static char *heading_of(const struct column *column)
+char *heading_of(const struct column *column)
 {
     GString *heading = g_string_new(NULL);
     append_printable(heading, column->name);

@@ -167,9 +167,11 @@ static void start_next_run(struct cursor *cursor)
     const struct table *table = table_of(cursor);
     g_autofree char *name = g_ptr_array_steal_index(cursor->run_names, cursor->run_names->len - 1);
     run_clear(&cursor->run);
-    if (!store_find_run(table->store, name, &cursor->run, NULL))
+    if (!store_find_run(table->store, name, &cursor->run, NULL) ||
+        cursor->run.events_from_ns > cursor->run.elapsed_ns)
         return;
-    replay_open(&cursor->replay, table->store, &cursor->run, cursor->from_ns);
+    replay_open(&cursor->replay, table->store, &cursor->run,
+                MAX(cursor->from_ns, cursor->run.events_from_ns));
     profile_observe(cursor->replay.player->profile,
                     table->has_calls
                         ? (struct profile_observer){.call_ended = add_call, .self = cursor}

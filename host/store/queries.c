@@ -39,6 +39,16 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
     if (filter->core >= (int)run->cores)
         return FAIL(error, "run %s has no core %d; its cores are 0 to %u", run->name, filter->core,
                     run->cores - 1);
+    if ((filter->core >= 0 || filter->by == BY_CORE) && !filter->is_of_cores &&
+        has_row(store, QUERY(store,
+                             "SELECT 1 FROM context_sums WHERE run_id = ?1 AND core < 0" THREAD_IS(
+                                 "context"),
+                             FILTER_VALUES(run, filter))))
+        return FAIL(
+            error,
+            "run %s has totals for each thread, and threads that migrate cannot be split by core; "
+            "choose a pinned --thread, or record with MODE=trace",
+            run->name);
     if (filter->thread &&
         !has_row(store, QUERY(store, "SELECT 1 FROM " CHOSEN_CONTEXTS, FILTER_VALUES(run, filter))))
         return store_check(store, error) &&
@@ -175,10 +185,78 @@ struct rows *query_runs(struct store *store, const struct run *run, const struct
 {
     return select_sorted(
         store, run, filter,
-        "SELECT id, name, recorded_at, firmware, build_id, source, cores, clock_hz,"
+        "SELECT id, name, recorded_at, firmware, build_id, source, mode, cores, clock_hz,"
         " elapsed_ns, \"end\", exit_status, complete, lost_events, damaged_bytes,"
         " wire_bytes, emulated, shared_clock FROM runs",
         "id", error);
+}
+
+struct rows *query_last_states(struct store *store, const struct run *run,
+                               const struct filter *filter, GError **error)
+{
+    return select_sorted(
+        store, run, filter,
+        "SELECT name, id, state, core, waits_for, stack FROM last_states WHERE run = " RUN_NAME,
+        "state = 'exited', id", error);
+}
+
+struct rows *query_activity(struct store *store, const struct run *run, const struct filter *filter,
+                            GError **error)
+{
+    return select_sorted(
+        store, run, filter,
+        "SELECT coalesce(sum(switches) FILTER (WHERE context > 0), 0) AS switches,"
+        " coalesce(sum(switches) FILTER (WHERE context < 0), 0) AS interrupts,"
+        " (SELECT coalesce(sum(calls), 0) FROM function_totals WHERE run_id = ?1) AS calls"
+        " FROM context_sums WHERE run_id = ?1",
+        "1", error);
+}
+
+/* A function's callees hang below the heaviest edge to it that is in the tree first. */
+static void add_edges_as_paths(struct store *store, const struct run *run,
+                               const struct filter *filter, const char *name,
+                               struct path_tree *tree, uint32_t root)
+{
+    g_autoptr(GHashTable) expanded = g_hash_table_new(NULL, NULL);
+    uint32_t next = tree->count;
+    for (uint32_t node = root; node < tree->count; node = next++) {
+        uint32_t caller = node == root ? FUNCTION_ROOT : tree->nodes[node].function;
+        if (!g_hash_table_add(expanded, GUINT_TO_POINTER(caller)))
+            continue;
+        sqlite3_stmt *edge =
+            QUERY(store,
+                  "SELECT iif(caller = -2 AND ?6 = -1, -2, callee) AS child, sum(calls), "
+                  "sum(total_ns) FROM edge_sums"
+                  " JOIN contexts USING (run_id, context) WHERE run_id = ?1 AND caller IN (?6, "
+                  "iif(?6 = -1, -2, ?6))"
+                  " AND name || iif(context < 0, ' (interrupt)', '') = ?7" THREAD_IS("context")
+                      CORE_IS " GROUP BY 1 ORDER BY 3 DESC",
+                  FILTER_VALUES(run, filter), INTEGER((int32_t)caller), text_value(name));
+        while (statement_step(store, edge)) {
+            uint32_t child =
+                path_tree_child(tree, NULL, node, (uint32_t)sqlite3_column_int(edge, 0));
+            tree->nodes[child].calls = sqlite3_column_int64(edge, 1);
+            tree->nodes[child].total_ns = sqlite3_column_int64(edge, 2);
+        }
+    }
+}
+
+static void query_edges_as_paths(struct store *store, const struct run *run,
+                                 const struct filter *filter, struct path_tree *tree,
+                                 GPtrArray *root_names)
+{
+    sqlite3_stmt *row =
+        QUERY(store,
+              "SELECT DISTINCT name || iif(context < 0, ' (interrupt)', '') FROM edge_sums"
+              " JOIN contexts USING (run_id, context) WHERE run_id = ?1" THREAD_IS("context")
+                  CORE_IS " ORDER BY 1",
+              FILTER_VALUES(run, filter));
+    while (statement_step(store, row)) {
+        char *name = g_strdup((const char *)sqlite3_column_text(row, 0));
+        g_ptr_array_add(root_names, name);
+        add_edges_as_paths(store, run, filter, name, tree,
+                           path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1));
+    }
 }
 
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
@@ -186,6 +264,10 @@ void query_paths(struct store *store, const struct run *run, const struct filter
 {
     g_autoptr(GByteArray) saved = g_byte_array_new();
     path_tree_start(tree);
+    if (run->mode == RTS_MODE_TOTALS) {
+        query_edges_as_paths(store, run, filter, tree, root_names);
+        return;
+    }
     sqlite3_stmt *row =
         QUERY(store,
               "SELECT name || iif(context < 0, ' (interrupt)', ''), context FROM paths"

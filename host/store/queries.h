@@ -24,6 +24,8 @@ struct filter {
     const char *sort;
     /* The load has a row for each interval of the window. */
     bool has_intervals;
+    /* The report is about the cores alone. */
+    bool is_of_cores;
 };
 
 #define NO_FILTER ((struct filter){.core = -1})
@@ -59,13 +61,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 /* The filter must outlive the rows. */
 typedef struct rows *query_function(struct store *store, const struct run *run,
                                     const struct filter *filter, GError **error);
-query_function query_functions, query_threads, query_load, query_edges, query_runs;
+query_function query_functions, query_threads, query_load, query_edges, query_runs,
+    query_last_states;
+
+/* One row: the switches, interrupts and calls so far. */
+query_function query_activity;
 
 /* One statement of the user's, which may only read. */
 struct rows *query_sql(struct store *store, const char *sql, GError **error);
 
 /* The call paths of all that the filter's thread allows. The first level below the root has a node
- * for each name of a thread or interrupt, whose function is an index into `root_names`. */
+ * for each name of a thread or interrupt, whose function is an index into `root_names`.
+ * Totals have no paths, so each function's edges are there once. */
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
                  struct path_tree *tree, GPtrArray *root_names);
 

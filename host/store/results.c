@@ -51,6 +51,8 @@ void store_add_symbol(struct store *store, const struct run *run, uint32_t funct
 
 static char *stand_in_name(int64_t context)
 {
+    if (context == RTS_MANY_THREADS)
+        return g_strdup("(many threads)");
     if (context > 0)
         return g_strdup_printf("thread %" G_GINT64_FORMAT, context);
     if (context < CONTEXT_UNKNOWN_IRQ)
@@ -98,6 +100,32 @@ void store_add_contexts(struct store *store, const struct run *run,
     visit_contexts(results, true, add_context, &(struct visit){.store = store, .run = run});
 }
 
+void store_add_context(struct store *store, const struct run *run,
+                       const struct context_info *context)
+{
+    add_context((void *)context, &(struct visit){.store = store, .run = run});
+}
+
+void store_inherit_names(struct store *store, const struct run *run, int64_t earlier_run_id)
+{
+    EXECUTE(store,
+            "UPDATE contexts SET (name, priority, stack_size) = (old.name, old.priority, "
+            "old.stack_size)"
+            " FROM contexts old WHERE contexts.run_id = ? AND old.run_id = ? AND old.context = "
+            "contexts.context"
+            " AND (contexts.name GLOB 'thread [0-9]*' OR contexts.name GLOB 'irq [0-9]*')",
+            INTEGER(run->id), INTEGER(earlier_run_id));
+}
+
+void store_add_thread_state(struct store *store, const struct run *run,
+                            const struct thread_state *state)
+{
+    EXECUTE(store, "INSERT OR REPLACE INTO thread_states VALUES (?, ?, ?, ?, ?, ?)",
+            INTEGER(run->id), INTEGER(state->thread), text_value(state->state),
+            INTEGER_IF(state->core >= 0, state->core), text_value(state->waits_for),
+            text_value(state->stack));
+}
+
 void store_add_load(struct store *store, const struct run *run, int64_t start_ns,
                     const int64_t core_ns[][OWNERS])
 {
@@ -121,7 +149,7 @@ static void add_scope(const struct visit *visit, const struct scope *scope)
     EXECUTE(visit->store,
             "INSERT INTO context_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET"
             " cpu_ns = cpu_ns + ?4, switches = switches + ?5, migrations = migrations + ?6",
-            INTEGER(visit->run->id), INTEGER(scope->context), INTEGER(scope->core),
+            INTEGER(visit->run->id), INTEGER(scope->context), INTEGER((int32_t)scope->core),
             INTEGER(scope->cpu_ns), INTEGER(scope->switches), INTEGER(scope->migrations));
 }
 
@@ -129,13 +157,13 @@ static void add_function_with(const struct visit *visit, const char *sql,
                               const struct function_sum *sum, const GByteArray *histogram,
                               struct value tenth, struct value eleventh)
 {
-    bool has_durations = histogram->len > 0;
+    bool has_durations = sum->min_ns != INT64_MAX;
     EXECUTE(visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function),
             INTEGER(sum->calls), INTEGER(sum->self_ns), INTEGER(sum->total_ns),
-            INTEGER(sum->wall_ns), INTEGER_IF(has_durations, sum->min_ns),
-            INTEGER_IF(has_durations, sum->max_ns),
-            has_durations ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh,
-            INTEGER(sum->calls_made));
+            INTEGER_IF(visit->run->mode != RTS_MODE_TOTALS, sum->wall_ns),
+            INTEGER_IF(has_durations, sum->min_ns), INTEGER_IF(has_durations, sum->max_ns),
+            histogram->len > 0 ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth,
+            eleventh, INTEGER(sum->calls_made));
 }
 
 static void add_to_total(struct function_sum *total, const struct function_sum *sum)
@@ -162,7 +190,7 @@ static void add_function(const struct visit *visit, struct function_sum *const *
                           "INSERT INTO function_sums VALUES (?1, ?10, ?11, ?2, ?3, ?4, ?5, ?6, ?7,"
                           " ?8, ?9, ?12)" ADD_CALLS_AND_TIMES,
                           sums[i], histogram, INTEGER(sums[i]->scope->context),
-                          INTEGER(sums[i]->scope->core));
+                          INTEGER((int32_t)sums[i]->scope->core));
         add_to_total(&total, sums[i]);
     }
     add_function_with(
@@ -189,7 +217,9 @@ static void add_functions(const struct visit *visit, const struct sum_table *tab
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     size_t index = 0;
     for (struct function_sum *sum; (sum = sum_table_next(table, &index));)
-        if (sum->function <= INT32_MAX && (sum->calls || sum->wall_ns || sum->histogram.counts))
+        if (sum->function <= INT32_MAX &&
+            (sum->calls || sum->wall_ns || sum->self_ns || sum->total_ns || sum->calls_made ||
+             sum->min_ns != INT64_MAX))
             g_ptr_array_add(sorted, sum);
     g_ptr_array_sort(sorted, compare_functions);
     struct function_sum *const *sums = (struct function_sum *const *)sorted->pdata;
@@ -209,8 +239,8 @@ static void add_edge(const struct visit *visit, const struct edge_sum *edge)
             "INSERT INTO edge_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
             " ON CONFLICT DO UPDATE SET calls = calls + ?6, total_ns = total_ns + ?7",
             INTEGER(visit->run->id), FUNCTION(edge->caller->function),
-            FUNCTION(edge->callee->function), INTEGER(scope->context), INTEGER(scope->core),
-            INTEGER(edge->calls), INTEGER(edge->total_ns));
+            FUNCTION(edge->callee->function), INTEGER(scope->context),
+            INTEGER((int32_t)scope->core), INTEGER(edge->calls), INTEGER(edge->total_ns));
 }
 
 static void put_paths(void *item, void *argument)
@@ -239,5 +269,6 @@ void store_add_sums(struct store *store, const struct run *run,
     index = 0;
     for (const struct edge_sum *edge; (edge = sum_table_next(&results->sums.edges, &index));)
         add_edge(&visit, edge);
-    visit_contexts(results, with_paths, put_paths, &visit);
+    if (results->contexts)
+        visit_contexts(results, with_paths, put_paths, &visit);
 }

@@ -22,6 +22,24 @@ void store_add_symbol(struct store *store, const struct run *run, uint32_t funct
 void store_add_contexts(struct store *store, const struct run *run,
                         const struct profile_results *results);
 
+/* One without a name gets a stand-in, unless the store knows it already. */
+void store_add_context(struct store *store, const struct run *run,
+                       const struct context_info *context);
+
+/* Replaces stand-ins by the names in an earlier run since the same boot. */
+void store_inherit_names(struct store *store, const struct run *run, int64_t earlier_run_id);
+
+/* A core of -1, or a NULL, is not known or does not apply. */
+struct thread_state {
+    int64_t thread;
+    const char *state;
+    int core;
+    const char *waits_for, *stack;
+};
+
+void store_add_thread_state(struct store *store, const struct run *run,
+                            const struct thread_state *state);
+
 /* `start_ns` is where the sums begin: 0, or the start of a window or interval. */
 void store_add_load(struct store *store, const struct run *run, int64_t start_ns,
                     const int64_t core_ns[][OWNERS]);

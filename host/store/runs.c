@@ -4,6 +4,8 @@
 
 const char *const run_end_names[RUN_ENDS] = {"exit", "stopped", "fault", "cut"};
 
+const char *const mode_names[RTS_MODES] = {"trace", "totals", "flight"};
+
 void run_clear(struct run *run)
 {
     g_free(run->name);
@@ -11,12 +13,13 @@ void run_clear(struct run *run)
     *run = (struct run){0};
 }
 
-static enum run_end end_named(const unsigned char *name)
+/* The last if none matches. */
+static unsigned index_named(const char *const *names, unsigned count, const unsigned char *name)
 {
-    enum run_end end = RUN_EXIT;
-    while (end < RUN_CUT && g_strcmp0((const char *)name, run_end_names[end]) != 0)
-        end++;
-    return end;
+    unsigned index = 0;
+    while (index + 1 < count && g_strcmp0((const char *)name, names[index]) != 0)
+        index++;
+    return index;
 }
 
 static void read_run(sqlite3_stmt *row, struct run *run)
@@ -29,7 +32,7 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->clock_hz = (uint64_t)sqlite3_column_int64(row, column++);
     run->origin_ticks = (uint64_t)sqlite3_column_int64(row, column++);
     run->elapsed_ns = sqlite3_column_int64(row, column++);
-    run->end = end_named(sqlite3_column_text(row, column++));
+    run->end = index_named(run_end_names, RUN_ENDS, sqlite3_column_text(row, column++));
     run->exit_status = sqlite3_column_int(row, column++);
     run->lost_events = sqlite3_column_int64(row, column++);
     run->damaged_bytes = sqlite3_column_int64(row, column++);
@@ -37,7 +40,12 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->is_complete = sqlite3_column_int(row, column++);
     run->is_emulated = sqlite3_column_int(row, column++);
     run->has_shared_clock = sqlite3_column_int(row, column++);
-    run->silent_core = sqlite3_column_int(row, column);
+    run->silent_core = sqlite3_column_int(row, column++);
+    run->mode = index_named(mode_names, RTS_MODES, sqlite3_column_text(row, column++));
+    run->lost_scheduling = sqlite3_column_int64(row, column++);
+    run->untabled_calls = sqlite3_column_int64(row, column++);
+    run->stale_ns = sqlite3_column_int64(row, column++);
+    run->events_from_ns = sqlite3_column_int64(row, column);
 }
 
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
@@ -46,7 +54,8 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
         QUERY(store,
               "SELECT id, name, build_id, cores, clock_hz, origin_ticks, elapsed_ns,"
               " \"end\", exit_status, lost_events, damaged_bytes, wire_bytes,"
-              " complete, emulated, shared_clock, coalesce(silent_core, -1)"
+              " complete, emulated, shared_clock, coalesce(silent_core, -1),"
+              " mode, lost_scheduling, untabled_calls, stale_ns, events_from_ns"
               " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
               text_value(name));
     bool is_found = statement_step(store, row);
@@ -91,12 +100,51 @@ void store_update_run(struct store *store, const struct run *run)
         store,
         "UPDATE runs SET (build_id, cores, clock_hz, origin_ticks, elapsed_ns, \"end\","
         " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock,"
-        " silent_core)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        " silent_core, mode, lost_scheduling, untabled_calls, stale_ns)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
         text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
         INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
         INTEGER_IF(run->end == RUN_EXIT, run->exit_status), INTEGER(run->lost_events),
         INTEGER(run->damaged_bytes), INTEGER(run->wire_bytes), INTEGER(run->is_complete),
         INTEGER(run->is_emulated), INTEGER(run->has_shared_clock),
-        INTEGER_IF(run->silent_core >= 0, run->silent_core), INTEGER(run->id));
+        INTEGER_IF(run->silent_core >= 0, run->silent_core), text_value(mode_names[run->mode]),
+        INTEGER(run->lost_scheduling), INTEGER(run->untabled_calls), INTEGER(run->stale_ns),
+        INTEGER(run->id));
+}
+
+bool store_check_new_name(struct store *store, const char *name, GError **error)
+{
+    if (!*name || !g_utf8_validate(name, -1, NULL))
+        return FAIL(error, "that name for a run is empty or not UTF-8; choose another");
+    return !store_has_run(store, name) ||
+           FAIL(error, "%s already has a run named %s; choose another name", store->path, name);
+}
+
+bool store_rename_run(struct store *store, const char *name, const char *new_name, GError **error)
+{
+    g_auto(Run) run = {0};
+    if (!store_find_run(store, name, &run, error) || !store_check_new_name(store, new_name, error))
+        return false;
+    EXECUTE(store, "UPDATE runs SET name = ? WHERE id = ?", text_value(new_name), INTEGER(run.id));
+    store_commit(store);
+    return store_check(store, error);
+}
+
+bool store_delete_run(struct store *store, const char *name, GError **error)
+{
+    g_auto(Run) run = {0};
+    if (!store_find_run(store, name, &run, error))
+        return false;
+    g_autoptr(GString) script = g_string_new(NULL);
+    sqlite3_stmt *tables = QUERY(
+        store,
+        "SELECT format('DELETE FROM \"%w\" WHERE run_id = %d;', t.name, ?) FROM sqlite_schema t,"
+        " pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'run_id'",
+        INTEGER(run.id));
+    while (statement_step(store, tables))
+        g_string_append(script, (const char *)sqlite3_column_text(tables, 0));
+    EXECUTE(store, "DELETE FROM runs WHERE id = ?", INTEGER(run.id));
+    store_script(store, g_string_append(script, "PRAGMA incremental_vacuum")->str);
+    store_commit(store);
+    return store_check(store, error);
 }

@@ -20,7 +20,12 @@ CREATE TABLE runs (
     wire_bytes INTEGER NOT NULL DEFAULT 0,
     emulated INTEGER NOT NULL DEFAULT 0,
     shared_clock INTEGER NOT NULL DEFAULT 0,
-    stamp_uncertainty REAL NOT NULL DEFAULT 0
+    stamp_uncertainty REAL NOT NULL DEFAULT 0,
+    mode TEXT NOT NULL DEFAULT 'trace',
+    lost_scheduling INTEGER NOT NULL DEFAULT 0,
+    untabled_calls INTEGER NOT NULL DEFAULT 0,
+    stale_ns INTEGER NOT NULL DEFAULT 0,
+    events_from_ns INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE costs (
@@ -51,6 +56,22 @@ CREATE TABLE contexts (
     stack_size INTEGER,
     PRIMARY KEY (run_id, context)
 ) WITHOUT ROWID;
+
+CREATE TABLE thread_states (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    core INTEGER,
+    waits_for TEXT,
+    stack TEXT,
+    PRIMARY KEY (run_id, context)
+);
+
+CREATE VIEW last_states AS
+SELECT r.name AS run, c.name, c.context AS id, state, core, waits_for, stack
+FROM runs r
+JOIN thread_states s ON s.run_id = r.id
+JOIN contexts c USING (run_id, context);
 
 CREATE TABLE chunks (
     run_id INTEGER NOT NULL,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "host/error.h"
+#include "protocol/records.h"
 
 enum store_access {
     STORE_READ,
@@ -39,6 +40,7 @@ enum run_end {
 };
 
 extern const char *const run_end_names[RUN_ENDS];
+extern const char *const mode_names[RTS_MODES];
 
 struct run {
     int64_t id;
@@ -52,6 +54,12 @@ struct run {
     /* One whose last events never came although the others' did, or -1. */
     int silent_core;
     int64_t lost_events, damaged_bytes, wire_bytes;
+    enum rts_mode mode;
+    /* Of totals mode: events that its sums do not depend on, calls that found the table full, and
+     * how far the oldest row is behind the run's end. */
+    int64_t lost_scheduling, untabled_calls, stale_ns;
+    /* Earlier events have been dropped to save disk. */
+    int64_t events_from_ns;
     bool is_complete, is_emulated, has_shared_clock;
 };
 
@@ -67,5 +75,12 @@ bool store_has_run(struct store *store, const char *name);
 void store_add_run(struct store *store, struct run *run, const char *stem, const char *firmware,
                    const char *source);
 void store_update_run(struct store *store, const struct run *run);
+
+/* Refuses a name that is empty, not UTF-8 or in use. */
+bool store_check_new_name(struct store *store, const char *name, GError **error);
+
+/* Both commit. */
+bool store_rename_run(struct store *store, const char *name, const char *new_name, GError **error);
+bool store_delete_run(struct store *store, const char *name, GError **error);
 
 #endif

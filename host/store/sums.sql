@@ -104,16 +104,17 @@ JOIN (
 ) ON run_id = r.id;
 
 CREATE VIEW thread_cores AS
-SELECT r.name AS run, c.name, c.context AS id, s.core, c.priority,
+SELECT r.name AS run, c.name, c.context AS id, nullif(s.core, -1) AS core, c.priority,
        max(coalesce(s.cpu_ns, 0), 0) AS cpu_ns,
-       coalesce(100.0 * max(s.cpu_ns, 0) / (k.thread_ns + k.irq_ns + k.agent_ns + k.idle_ns), 0.0)
+       coalesce(100.0 * max(s.cpu_ns, 0) / (
+           SELECT avg(thread_ns + irq_ns + agent_ns + idle_ns) FROM core_sums k
+           WHERE k.run_id = r.id AND s.core IN (k.core, -1)), 0.0)
            AS cpu_percent,
        coalesce(s.switches, 0) AS switches, coalesce(s.migrations, 0) AS migrations,
        NULL AS stack_used, c.stack_size
 FROM runs r
 JOIN contexts c ON c.run_id = r.id AND c.context > 0
-LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context
-LEFT JOIN core_sums k ON k.run_id = r.id AND k.core = s.core;
+LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context;
 
 CREATE VIEW threads AS
 SELECT run, name, id, priority, sum(cpu_ns) AS cpu_ns, min(sum(cpu_percent), 100.0) AS cpu_percent,

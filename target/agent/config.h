@@ -3,6 +3,7 @@
 #define RTS_CONFIG_H
 
 #include "rts_port.h"
+#include "rtscope.h"
 
 #ifndef RTS_CORES
 #error "define RTS_CORES as the number of cores that record"
@@ -11,11 +12,30 @@
 #ifndef RTS_RING_BYTES
 #define RTS_RING_BYTES 16384
 #endif
+#ifndef RTS_BOOT_MODE
+#define RTS_BOOT_MODE RTS_MODE_TRACE
+#endif
+
+/* Of totals mode: one for each thread, and in each thread for each function and edge. */
+#ifndef RTS_TABLE_ROWS
+#define RTS_TABLE_ROWS 16384
+#endif
+
+/* The threads and interrupts whose names and last states are kept apart from the rings. */
+#ifndef RTS_CATALOG_ENTRIES
+#define RTS_CATALOG_ENTRIES 256
+#endif
+
 /* A smaller ring would be all reserve. */
 #define RTS_LEAST_RING_BYTES 512
 
 /* A quiet core sends what it has this often, so the host is never far behind. */
 #define RTS_FLUSHES_PER_SECOND 128
+/* Totals are for slow links: less often, and in frames that keep the console waiting only briefly.
+ */
+#define RTS_SLOW_FLUSHES_PER_SECOND 8
+#define RTS_SLOW_FRAME_BYTES 320
+#define RTS_LAPS_PER_SECOND 2
 
 /* The image and the names are described again after this time or this many bytes, for a host that
  * attaches late. */
@@ -25,14 +45,28 @@
 /* A masked section is recorded from about 8 us. */
 #define RTS_SHORTEST_MASKED_PER_SECOND 131072
 
-/* Compiler probes name a function by an address inside it, in units of 8 bytes: no function that
- * calls a probe is shorter. */
-#define RTS_CODE_SHIFT 3
+/* The start-up code leaves it alone, so a flight recording survives a reset. */
+#if RTS_WITH_FLIGHT
+#define RTS_SURVIVING __attribute__((section(".noinit")))
+#else
+#define RTS_SURVIVING
+#endif
 
 #define RTS_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define RTS_INLINE static inline __attribute__((always_inline))
 
 /* From the linker script. */
 extern const uint8_t rts_code_start[], rts_build_id_note[];
+
+static inline const uint8_t *rts_build_id(void)
+{
+    return rts_build_id_note + 16;
+}
+
+/* As much of it as the wire carries. */
+static inline unsigned rts_build_id_bytes(void)
+{
+    return rts_build_id_note[4] < 32 ? rts_build_id_note[4] : 32;
+}
 
 #endif

@@ -1,8 +1,10 @@
 #include "costs.h"
 
 #include "cost_subject.h"
+#include "mode.h"
 #include "names.h"
 #include "shadow.h"
+#include "totals.h"
 
 enum {
     /* A call's cost is multiplied by millions, so it gets more rounds than the rest. */
@@ -10,6 +12,7 @@ enum {
     CALL_ROUND_BITS = 9,
     COARSE_TICK_INSTRUCTIONS = 32,
     NOPS = 8,
+    CALL_COSTS = 4,
     SHADOW_RETURNS = 4,
     /* Enough for any experiment. */
     ALL_SLOTS = 16,
@@ -29,10 +32,12 @@ struct timing {
     int32_t whole, inner;
 };
 
-uint32_t rts_costs[RTS_COSTS][RTS_COST_FIELDS];
+uint32_t rts_costs[RTS_MODES][RTS_COSTS][RTS_COST_FIELDS];
 bool rts_is_measuring_costs;
 
-static unsigned cost_count;
+static uint32_t (*next_cost)[RTS_COST_FIELDS];
+/* Experiments are timed on the clock of totals mode, which stands while the agent works. */
+static bool is_on_sum_clock;
 static struct rts_thread thread;
 static struct rts_object object;
 
@@ -49,10 +54,12 @@ __attribute__((noipa)) static struct timing time_once(const struct experiment *e
     struct rts_core *core = rts_port_core_state();
     struct rts_slot *slots = core->slots;
     uint32_t inner = 0;
+    int64_t sum_start = rts_totals_clock(core);
     uint64_t start = rts_port_clock();
     for (unsigned round = 0; round < 1U << experiment->round_bits; round++) {
-        core->head = slots;
-        core->limit = slots + experiment->quick_slots;
+        core->head = core->tail = slots;
+        core->limit = rts_is_summing(core) ? NULL : slots + experiment->quick_slots;
+        core->switch_limit = core->mode == RTS_MODE_TRACE ? core->limit : NULL;
         slots[experiment->from_slot].stamp = slots[experiment->to_slot].stamp = 0;
         dither(round);
         experiment->run();
@@ -64,6 +71,9 @@ __attribute__((noipa)) static struct timing time_once(const struct experiment *e
         core->epoch = (uint32_t)(end >> 32);
         return time_once(experiment);
     }
+    if (is_on_sum_clock)
+        return (struct timing){
+            (int32_t)((rts_totals_clock(core) - sum_start) >> experiment->round_bits), 0};
     unsigned shift = RTS_COST_FRACTION_BITS - experiment->round_bits;
     return (struct timing){(int32_t)((uint32_t)(end - start) << shift), (int32_t)(inner << shift)};
 }
@@ -90,7 +100,7 @@ static struct timing extra_time(void (*run)(void), void (*baseline)(void),
 
 static void add_cost(unsigned kind, int32_t before, int32_t after, int32_t spread)
 {
-    uint32_t *fields = rts_costs[cost_count++];
+    uint32_t *fields = *next_cost++;
     fields[0] = kind;
     fields[1] = before > 0 ? (uint32_t)before : 0;
     fields[2] = after > 0 ? (uint32_t)after : 0;
@@ -111,7 +121,7 @@ EXPERIMENT(plain_sum, rts_subject_plain_sum(1, 2, 3, 4))
 EXPERIMENT(context_switch, rts_hook_switch(&thread, RTS_PREEMPTED))
 EXPERIMENT(wake, rts_hook_wake(&thread, RTS_WAKE_TIME))
 EXPERIMENT(priority, rts_hook_thread_priority(&thread, 0, 0))
-EXPERIMENT(sleep, rts_hook_sleep(0))
+EXPERIMENT(sleep, rts_hook_sleep(0, NULL))
 EXPERIMENT(irq_due, rts_hook_irq_due(0))
 EXPERIMENT(tick, rts_hook_tick())
 EXPERIMENT(wait, rts_hook_wait(&object, NULL))
@@ -121,14 +131,19 @@ EXPERIMENT(timeout, rts_hook_timeout(&object))
 EXPERIMENT(irq_hooks, rts_hook_irq_enter(0, NULL); rts_hook_irq_exit())
 EXPERIMENT(request, rts_port_request_drain(); rts_port_take_interrupts())
 
+/* A clock that seldom ticks between a call's stamps needs all the rounds that can be had. */
+static struct experiment call_experiment(int32_t instruction)
+{
+    bool is_coarse = instruction < (1 << RTS_COST_FRACTION_BITS) / COARSE_TICK_INSTRUCTIONS;
+    return (struct experiment){NULL, ALL_SLOTS, 0, 1,
+                               is_coarse ? RTS_COST_FRACTION_BITS : CALL_ROUND_BITS};
+}
+
 /* Only two sums matter: what falls between a call's stamps, and what falls outside them. Each probe
  * gets half of both. */
 static void measure_calls(int32_t instruction)
 {
-    /* A clock that seldom ticks between a call's stamps needs all the rounds that can be had. */
-    bool is_coarse = instruction < (1 << RTS_COST_FRACTION_BITS) / COARSE_TICK_INSTRUCTIONS;
-    const struct experiment quick = {NULL, ALL_SLOTS, 0, 1,
-                                     is_coarse ? RTS_COST_FRACTION_BITS : CALL_ROUND_BITS};
+    const struct experiment quick = call_experiment(instruction);
     const struct experiment brief = {NULL, ALL_SLOTS, 0, 1, ROUND_BITS};
     int32_t other = extra_time(rts_try_probed_sum, rts_try_plain_sum, brief).whole;
     struct timing call = extra_time(rts_subject_probed, rts_subject_plain, quick);
@@ -178,17 +193,24 @@ static void measure_hooks(int32_t instruction)
     }
 }
 
-/* The drain's interrupt stands for all: what it costs outside its stamps, beyond the hooks, is the
- * kernel's way in and out. */
-static void measure_interrupts(void)
+static const struct experiment irq_experiment = {NULL, ALL_SLOTS, 0,
+                                                 RTS_WORD_SLOTS(RTS_WORD(IRQ_ENTER)), ROUND_BITS};
+
+/* Returns what they cost outside their stamps. */
+static int32_t measure_irq_hooks(void)
 {
-    struct experiment experiment = {NULL, ALL_SLOTS, 0, RTS_WORD_SLOTS(RTS_WORD(IRQ_ENTER)),
-                                    ROUND_BITS};
-    struct timing hooks = extra_time(rts_try_irq_hooks, rts_try_nothing, experiment);
+    struct timing hooks = extra_time(rts_try_irq_hooks, rts_try_nothing, irq_experiment);
     int32_t outer = hooks.whole - hooks.inner;
     add_cost(RTS_IRQ_ENTER, outer / 2, hooks.inner / 2, 0);
     add_cost(RTS_IRQ_EXIT, hooks.inner - hooks.inner / 2, outer - outer / 2, 0);
+    return outer;
+}
 
+/* The drain's interrupt stands for all: what it costs outside its stamps, beyond the hooks, is the
+ * kernel's way in and out. */
+static int32_t measure_exception(int32_t outer)
+{
+    struct experiment experiment = irq_experiment;
     experiment.run = rts_try_request;
     int32_t masked = time_experiment(&experiment).whole;
     struct rts_core *core = rts_port_core_state();
@@ -197,7 +219,58 @@ static void measure_interrupts(void)
     rts_port_take_interrupts();
     struct timing taken = time_experiment(&experiment);
     rts_port_mask();
-    add_cost(RTS_COST_EXCEPTION, taken.whole - masked - taken.inner - outer, 0, 0);
+    int32_t exception = taken.whole - masked - taken.inner - outer;
+    add_cost(RTS_COST_EXCEPTION, exception, 0, 0);
+    return exception;
+}
+
+/* The rows of the thread, of the probed subject and of the edge to it, in the order of their
+ * making. */
+#define SUBJECT_EDGE (&rts_rows[3])
+
+static void hide_edge(struct rts_row *stand_in)
+{
+    stand_in->next = SUBJECT_EDGE;
+    *rts_table_bucket(SUBJECT_EDGE->owner, SUBJECT_EDGE->word) = stand_in;
+}
+
+static void measure_sums(struct rts_core *core, int32_t instruction, int32_t exception)
+{
+    rts_table_clear();
+    core->setting = thread.shadow.born_in = 1;
+    rts_totals_join(core);
+    is_on_sum_clock = true;
+    const struct experiment calls = call_experiment(instruction);
+    const struct experiment brief = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};
+    struct rts_sum_costs costs = {.exception = exception};
+    rts_subject_probed();
+    if (rts_table_count() > 3) {
+        SUBJECT_EDGE->total = 0;
+        costs.call = extra_time(rts_subject_probed, rts_subject_plain, calls).whole;
+        /* Each experiment runs twice. */
+        int32_t stamped = (int32_t)(SUBJECT_EDGE->total >> (calls.round_bits + 1));
+        int32_t body = extra_time(rts_subject_plain, rts_try_nothing, calls).whole + instruction;
+        costs.outer = costs.call - (stamped - body);
+        rts_table_start_row(&rts_rows[4], RTS_ROW_EDGE);
+        hide_edge(&rts_rows[4]);
+        costs.miss = extra_time(rts_subject_probed, rts_subject_plain, calls).whole - costs.call;
+    }
+    costs.hook = extra_time(rts_try_wake, rts_try_nothing, brief).whole + instruction;
+    costs.irq = extra_time(rts_try_irq_hooks, rts_try_nothing, brief).whole;
+    rts_sum_costs = costs;
+    is_on_sum_clock = false;
+}
+
+/* All else costs what it does in trace mode. */
+static void measure_hooks_in(enum rts_mode mode, struct rts_core *core, int32_t instruction)
+{
+    for (unsigned i = 0; i < RTS_COSTS; i++)
+        for (unsigned field = 0; field < RTS_COST_FIELDS; field++)
+            rts_costs[mode][i][field] = rts_costs[RTS_MODE_TRACE][i][field];
+    core->mode = mode;
+    next_cost = rts_costs[mode] + CALL_COSTS;
+    measure_hooks(instruction);
+    measure_irq_hooks();
 }
 
 void rts_measure_costs(struct rts_core *core)
@@ -211,11 +284,27 @@ void rts_measure_costs(struct rts_core *core)
 
     const struct experiment plain = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};
     int32_t instruction = extra_time(rts_try_nops, rts_try_nothing, plain).whole / NOPS;
+    next_cost = rts_costs[RTS_MODE_TRACE];
     measure_calls(instruction);
     measure_hooks(instruction);
-    measure_interrupts();
+    int32_t exception = measure_exception(measure_irq_hooks());
+    if (RTS_WITH_FLIGHT)
+        measure_hooks_in(RTS_MODE_FLIGHT, core, instruction);
+    if (RTS_WITH_TOTALS) {
+        measure_sums(core, instruction, exception);
+        measure_hooks_in(RTS_MODE_TOTALS, core, instruction);
+        next_cost = rts_costs[RTS_MODE_TOTALS];
+        add_cost(RTS_COST_ENTRY, rts_sum_costs.outer, rts_sum_costs.call - rts_sum_costs.outer,
+                 (int32_t)rts_costs[RTS_MODE_TRACE][0][3]);
+        add_cost(RTS_COST_RETURN, 0, 0, 0);
+        rts_totals_leave(core);
+        if (RTS_BOOT_MODE == RTS_MODE_TOTALS)
+            rts_table_clear();
+    }
 
     rts_is_measuring_costs = false;
+    core->mode = RTS_MODE_TRACE;
+    core->setting = 0;
     core->shadow = shadow;
     rts_shadow_init(&thread.shadow, NULL, 0, 0, 0);
 }

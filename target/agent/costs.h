@@ -9,8 +9,8 @@ enum {
     RTS_COSTS = 18,
 };
 
-/* The fields of the COST records. */
-extern uint32_t rts_costs[RTS_COSTS][RTS_COST_FIELDS];
+/* The fields of the COST records, for each mode. */
+extern uint32_t rts_costs[RTS_MODES][RTS_COSTS][RTS_COST_FIELDS];
 
 /* Meanwhile the drain's interrupt must do nothing. */
 extern bool rts_is_measuring_costs;

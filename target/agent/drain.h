@@ -1,4 +1,4 @@
-/* Moves records from the rings to the link, and books the time that takes to the agent. */
+/* Moves records and sums to the link, and books the time that takes to the agent. */
 #ifndef RTS_DRAIN_H
 #define RTS_DRAIN_H
 
@@ -11,7 +11,7 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked);
 /* Whether the tick should ask for a drain. */
 bool rts_drain_is_due(const struct rts_core *core);
 
-/* Sends the image's description, as the first thing after boot. */
-void rts_drain_start(void);
+/* Sends the image's description. False if the link is behind. */
+bool rts_send_image(void);
 
 #endif

@@ -18,15 +18,13 @@ __attribute__((noinline)) static void encode_calls(struct encoder *encoder,
     struct rts_slot *slot = encoder->slot;
     uint8_t *out = encoder->out;
     uint32_t stamp = encoder->stamp;
-    /* Takes off the word's odd bit and rounds up, to an address inside the function. */
-    const uint32_t origin = (uint32_t)(uintptr_t)rts_code_start + 1 - ((1U << RTS_CODE_SHIFT) - 1);
     do {
         struct rts_slot record = *slot;
         uint32_t ticks = record.stamp - stamp;
         if (record.word == RTS_RETURN_WORD) {
             out = rts_put_head(out, RTS_TAG_RETURN, ticks);
         } else if (record.word & 1) {
-            uint32_t number = (record.word - origin) >> RTS_CODE_SHIFT;
+            uint32_t number = rts_function_number(record.word, (uint32_t)(uintptr_t)rts_code_start);
             uint32_t low = number % RTS_RECENT_FUNCTIONS;
             uint32_t high = number / RTS_RECENT_FUNCTIONS;
             if (recent[low] == high) {
@@ -48,49 +46,32 @@ __attribute__((noinline)) static void encode_calls(struct encoder *encoder,
     *encoder = (struct encoder){slot, out, stamp};
 }
 
-/* Every frame's header says who has the core, so the drain follows that. */
-static void follow(struct rts_position *position, unsigned type, const uint32_t *fields)
-{
-    if (type == RTS_SWITCH) {
-        position->thread = fields[0];
-    } else if (type == RTS_IRQ_ENTER || type == RTS_AGENT_BEGIN) {
-        position->depth++;
-    } else if (type == RTS_IRQ_EXIT || type == RTS_AGENT_END) {
-        position->depth--;
-    } else if (type == RTS_LOST) {
-        position->thread = fields[RTS_KINDS];
-        position->depth = fields[RTS_KINDS + 1];
-    }
-}
-
 static void encode_typed(struct encoder *encoder, uint32_t word, struct rts_position *position)
 {
-    const uint32_t *fields = rts_slot_payload(encoder->slot);
-    const uint8_t *text = NULL;
-    unsigned text_bytes = 0;
-    if (RTS_WORD_HAS_TEXT(word)) {
-        text = (const uint8_t *)(fields + RTS_WORD_FIELDS(word));
-        while (text_bytes < RTS_MAX_TEXT_BYTES && text[text_bytes])
-            text_bytes++;
-    }
+    const uint32_t *payload = rts_slot_payload(encoder->slot);
     uint8_t *out = rts_put_head(encoder->out, RTS_TAG_TYPED, encoder->slot->stamp - encoder->stamp);
-    encoder->out =
-        rts_put_typed(out, RTS_WORD_TYPE(word), fields, RTS_WORD_FIELDS(word), text, text_bytes);
-    follow(position, RTS_WORD_TYPE(word), fields);
+    encoder->out = rts_put_payload(out, word, payload);
+    rts_follow_record(position, word, payload);
     encoder->stamp = encoder->slot->stamp;
     encoder->slot += RTS_WORD_SLOTS(word);
 }
 
-static bool is_heartbeat(uint32_t word)
+void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots)
 {
-    return (word & 0xff) == (RTS_WORD(HEARTBEAT) & 0xff);
-}
-
-static uint64_t time_of(const struct rts_slot *slot, uint64_t previous)
-{
-    if (is_heartbeat(slot->word))
-        return ((previous >> 32) + (slot->word >> RTS_WORD_EPOCH_SHIFT)) << 32 | slot->stamp;
-    return previous + (uint32_t)(slot->stamp - (uint32_t)previous);
+    struct rts_position *position = &cursor->position;
+    for (unsigned skipped = 0; skipped < least_slots;) {
+        struct rts_slot *slot = cursor->slot;
+        unsigned slots = 1;
+        if (!rts_is_call(slot->word)) {
+            slots = RTS_WORD_SLOTS(slot->word);
+            rts_follow_record(position, slot->word, rts_slot_payload(slot));
+        }
+        position->time = rts_slot_time(slot, position->time);
+        position->sequence++;
+        cursor->slot = rts_ring_wrap(core, slot + slots);
+        /* What runs over the ring's end makes no room. */
+        skipped += cursor->slot == core->slots ? 1 : slots;
+    }
 }
 
 size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct rts_cursor *cursor,
@@ -98,7 +79,7 @@ size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct r
 {
     struct rts_position *position = &cursor->position;
     const struct rts_slot *first = cursor->slot;
-    position->time = time_of(first, position->time);
+    position->time = rts_slot_time(first, position->time);
     struct encoder encoder = {
         cursor->slot,
         rts_put_header(frame->bytes, RTS_FRAME_EVENTS, rts_core_number(core), position),
@@ -108,17 +89,19 @@ size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct r
     for (unsigned i = 0; i < RTS_RECENT_FUNCTIONS / 4; i++)
         frame->recent.words[i] = 0;
 
-    const uint8_t *full = frame->bytes + RTS_FRAME_BYTES - RTS_MAX_RECORD_BYTES - RTS_CRC_BYTES;
+    const uint8_t *full = frame->bytes +
+                          (core->mode == RTS_MODE_TOTALS ? RTS_SLOW_FRAME_BYTES : RTS_FRAME_BYTES) -
+                          RTS_MAX_RECORD_BYTES - RTS_CRC_BYTES;
     while (encoder.slot != head && encoder.out < full) {
         struct rts_slot *start = encoder.slot;
         uint32_t word = start->word;
-        if (word & 1 || word == RTS_RETURN_WORD) {
+        if (rts_is_call(word)) {
             const struct rts_slot *stop = head > start ? head : core->slots + RTS_RING_SLOTS;
             ptrdiff_t fitting = (full - encoder.out) / MAX_CALL_BYTES + 1;
             encode_calls(&encoder, stop - start < fitting ? stop : start + fitting,
                          frame->recent.bytes);
             position->sequence += (uint32_t)(encoder.slot - start);
-        } else if (is_heartbeat(word) && start != first) {
+        } else if (rts_is_heartbeat(word) && start != first) {
             /* Its distance may not fit 32 bits: it opens the next frame. */
             break;
         } else {

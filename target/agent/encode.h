@@ -3,10 +3,11 @@
 #define RTS_ENCODE_H
 
 #include "outbox.h"
+#include "protocol/flight.h"
 #include "ring.h"
 
 /* A quarter of the ring holds the records up to the watermark, and the image frame must fit. */
-#define RTS_WANTED_FRAME_BYTES (RTS_RING_SLOTS * 2 + 384)
+#define RTS_WANTED_FRAME_BYTES (RTS_RING_SLOTS * 2 + RTS_MAX_IMAGE_FRAME_BYTES)
 #define RTS_FRAME_BYTES \
     (RTS_WANTED_FRAME_BYTES < RTS_MAX_BODY_BYTES ? RTS_WANTED_FRAME_BYTES : RTS_MAX_BODY_BYTES)
 
@@ -30,5 +31,8 @@ struct rts_cursor {
  * overwritten meanwhile: a drain that was overtaken throws the result away. */
 size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct rts_cursor *cursor,
                   const struct rts_slot *head);
+
+/* Moves the cursor as rts_encode would. Caller: the ring holds more than that. */
+void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots);
 
 #endif

@@ -1,8 +1,12 @@
 /* The kernel hooks that record an event. Those that give a name are in names.c. */
+#include "catalog.h"
 #include "costs.h"
 #include "drain.h"
+#include "flight.h"
+#include "mode.h"
 #include "names.h"
 #include "shadow.h"
+#include "totals.h"
 
 _Static_assert(RTS_DRAIN_IRQ == RTS_AGENT_IRQ_NUMBER, "the number goes on the wire");
 
@@ -17,14 +21,18 @@ void rts_hook_core_start(struct rts_return *returns, size_t return_count)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = &rts_cores[rts_port_core_number()];
+    if (RTS_WITH_FLIGHT && core == rts_cores)
+        rts_flight_rescue();
     rts_shadow_init(&core->irq_shadow, returns, return_count, 0, UINTPTR_MAX - 1);
     core->shadow = (struct rts_shadow *)&rts_no_shadow;
     rts_port_set_core_state(core);
     if (core == rts_cores) {
         rts_measure_costs(core);
-        rts_drain_start();
+        rts_catalog_start();
+        rts_send_image();
     }
     rts_ring_open(core);
+    rts_mode_follow(core);
     rts_port_restore(unmasked);
 }
 
@@ -39,9 +47,19 @@ void rts_hook_core_stop(void)
 __attribute__((noinline)) static void
 switch_slowly(struct rts_shadow *next, enum rts_switch_reason reason, rts_port_mask_t unmasked)
 {
-    rts_ring_add_slowly(RTS_WORD(SWITCH),
-                        (const uint32_t[RTS_SWITCH_FIELDS]){next->thread_id, reason}, unmasked);
-    ((struct rts_core *)rts_port_core_state())->shadow = next;
+    struct rts_core *core = rts_port_core_state();
+    const uint32_t fields[RTS_SWITCH_FIELDS] = {next->thread_id, reason};
+    if (rts_is_summing(core)) {
+        rts_totals_switch(core, next, fields);
+    } else {
+        rts_ring_add_slowly(RTS_WORD(SWITCH), fields, unmasked);
+        if (rts_is_in_flight(core))
+            rts_catalog_note_switch(core, next, reason);
+        else if (RTS_WITH_TOTALS && core->mode == RTS_MODE_TOTALS)
+            rts_totals_lose_track(next);
+    }
+    if (core->state != RTS_CORE_OFF)
+        core->shadow = next;
     rts_port_restore(unmasked);
 }
 
@@ -50,7 +68,7 @@ RTS_INLINE void switch_to(struct rts_shadow *next, enum rts_switch_reason reason
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
     struct rts_slot *slot = core->head;
-    if (RTS_LIKELY(slot < core->limit && rts_ring_stamp(core, slot))) {
+    if (RTS_LIKELY(slot < core->switch_limit && rts_ring_stamp(core, slot))) {
         core->shadow = next;
         const uint32_t fields[RTS_SWITCH_FIELDS] = {next->thread_id, reason};
         rts_ring_fill(core, slot, RTS_WORD(SWITCH), fields, RTS_SWITCH_FIELDS);
@@ -72,12 +90,22 @@ void rts_hook_idle(enum rts_switch_reason reason)
 
 void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause)
 {
-    RTS_EMIT(WAKE, rts_thread_id(thread), cause);
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, WAKE, rts_thread_id(thread), cause);
+    if (rts_is_in_flight(core))
+        rts_catalog_note_wake(core, thread);
+    rts_port_restore(unmasked);
 }
 
-void rts_hook_sleep(uint64_t due)
+void rts_hook_sleep(uint64_t due, const void *caller)
 {
-    RTS_EMIT(SLEEP, (uint32_t)due, (uint32_t)(due >> 32));
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, SLEEP, (uint32_t)due, (uint32_t)(due >> 32));
+    if (rts_is_in_flight(core))
+        rts_catalog_note_wait(core, NULL, caller);
+    rts_port_restore(unmasked);
 }
 
 void rts_hook_irq_enter(uint32_t number, const void *interrupted)
@@ -86,8 +114,8 @@ void rts_hook_irq_enter(uint32_t number, const void *interrupted)
     struct rts_core *core = rts_port_core_state();
     RTS_ADD(core, unmasked, IRQ_ENTER, number);
     core->depth++;
-    core->interrupted = interrupted;
     if (core->irq_nesting++ == 0) {
+        core->interrupted_at = interrupted ? rts_port_interrupted_at(interrupted) : 0;
         core->interrupted_shadow = core->shadow;
         core->shadow = &core->irq_shadow;
     }
@@ -112,8 +140,13 @@ void rts_hook_irq_exit(void)
 
 void rts_hook_tick(void)
 {
-    RTS_EMIT(TICK, );
-    if (rts_drain_is_due(rts_port_core_state()))
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, TICK, );
+    if (rts_is_in_flight(core))
+        rts_catalog_note_running(core, NULL);
+    rts_port_restore(unmasked);
+    if (core->state != RTS_CORE_OFF && rts_drain_is_due(core))
         rts_port_request_drain();
 }
 
@@ -136,7 +169,12 @@ void rts_hook_unmask(void)
 void rts_hook_wait(struct rts_object *object, const void *caller)
 {
     uint32_t id = rts_names_use_object(object);
-    RTS_EMIT(WAIT, id, code_offset(caller));
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_core *core = rts_port_core_state();
+    RTS_ADD(core, unmasked, WAIT, id, code_offset(caller));
+    if (rts_is_in_flight(core))
+        rts_catalog_note_wait(core, object, caller);
+    rts_port_restore(unmasked);
 }
 
 void rts_hook_take(struct rts_object *object, struct rts_thread *receiver, const void *caller)

@@ -1,7 +1,10 @@
 #include "names.h"
 
+#include "catalog.h"
 #include "lock.h"
+#include "mode.h"
 #include "shadow.h"
+#include "totals.h"
 
 _Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
 _Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS,
@@ -28,7 +31,7 @@ static uint32_t new_id(uint32_t *last)
     return id;
 }
 
-static void copy_name(uint32_t *words, const char *name)
+void rts_copy_name(uint32_t *words, const char *name)
 {
     char *bytes = (char *)words;
     for (unsigned i = 0; i < RTS_NAME_BYTES; i++)
@@ -43,13 +46,27 @@ static void record(uint32_t word, const uint32_t *payload)
 }
 
 /* The name follows the fields that the record has. */
-static void describe(struct rts_entity entity)
+static void describe(struct rts_entity entity, bool is_repeat)
 {
     uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
     unsigned fields = RTS_WORD_FIELDS(entity.record);
     for (unsigned i = 0; i < fields + NAME_WORDS; i++)
         payload[i] = i < fields ? entity.fields[i] : entity.name[i - fields];
-    record(entity.record, payload);
+    if (RTS_WITH_CATALOG)
+        rts_catalog_describe(&entity, payload);
+    /* In the other modes the catalog repeats it. */
+    if (!is_repeat || !entity.entry || rts_setting_mode(rts_current_setting()) == RTS_MODE_TRACE)
+        record(entity.record, payload);
+}
+
+static void admit(struct rts_entity *entity)
+{
+    entity->entry = NULL;
+    if (RTS_WITH_CATALOG) {
+        rts_port_mask_t unmasked = rts_lock(&lock);
+        rts_catalog_admit(entity);
+        rts_unlock(&lock, unmasked);
+    }
 }
 
 static void enlist(struct rts_entity *entity)
@@ -94,14 +111,21 @@ void rts_names_start_round(void)
     rts_unlock(&lock, unmasked);
 }
 
+bool rts_names_round_is_old(void)
+{
+    return (uint32_t)rts_port_clock() - round_clock >= rts_port_clock_hz() / RTS_ROUNDS_PER_SECOND;
+}
+
 bool rts_names_start_round_if_due(uint32_t sent_bytes)
 {
     rts_port_mask_t unmasked = rts_lock(&lock);
-    uint32_t age = (uint32_t)rts_port_clock() - round_clock;
-    bool is_due = !next_to_describe && (age >= rts_port_clock_hz() / RTS_ROUNDS_PER_SECOND ||
-                                        sent_bytes - round_sent_bytes >= RTS_BYTES_PER_ROUND);
+    /* A ring that never has room must not keep the image's description from the host. */
+    bool is_due = rts_names_round_is_old() ||
+                  (!next_to_describe && sent_bytes - round_sent_bytes >= RTS_BYTES_PER_ROUND);
     if (is_due) {
+        struct rts_entity *unfinished = next_to_describe;
         start_round();
+        next_to_describe = unfinished ? unfinished : entities;
         round_sent_bytes = sent_bytes;
     }
     rts_unlock(&lock, unmasked);
@@ -112,14 +136,16 @@ bool rts_names_describe_next(void)
 {
     struct rts_entity copy;
     rts_port_mask_t unmasked = rts_lock(&lock);
-    const struct rts_entity *entity = next_to_describe;
+    struct rts_entity *entity = next_to_describe;
     if (entity) {
+        if (RTS_WITH_CATALOG)
+            rts_catalog_admit(entity);
         copy = *entity;
         next_to_describe = entity->next;
     }
     rts_unlock(&lock, unmasked);
     if (entity)
-        describe(copy);
+        describe(copy, true);
     return entity;
 }
 
@@ -128,7 +154,7 @@ static void describe_object(struct rts_object *object)
     uint32_t payload[RTS_OBJECT_FIELDS + NAME_WORDS];
     payload[0] = object->id;
     payload[1] = object->kind;
-    copy_name(payload + RTS_OBJECT_FIELDS, object->name);
+    rts_copy_name(payload + RTS_OBJECT_FIELDS, object->name);
     /* One that is made before the agent starts is described at its first use after that. */
     bool is_heard = ((const struct rts_core *)rts_port_core_state())->state == RTS_CORE_RECORDING;
     object->described_in_round = (uint16_t)(rts_names_round() - !is_heard);
@@ -150,12 +176,33 @@ void rts_hook_object_create(struct rts_object *object, const char *name, enum rt
     describe_object(object);
 }
 
+static bool has_name(const struct rts_entity *entity, const uint32_t *name)
+{
+    for (unsigned i = 0; i < NAME_WORDS; i++)
+        if (entity->name[i] != name[i])
+            return false;
+    return true;
+}
+
+void rts_quieten_irq(const char *name)
+{
+    uint32_t words[NAME_WORDS];
+    rts_copy_name(words, name);
+    rts_port_mask_t unmasked = rts_lock(&lock);
+    for (const struct rts_entity *entity = entities; RTS_WITH_TOTALS && entity;
+         entity = entity->next)
+        if (entity->record == RTS_WORD(IRQ) && has_name(entity, words))
+            rts_totals_quieten(entity->fields[0]);
+    rts_unlock(&lock, unmasked);
+}
+
 void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)
 {
     irq->entity.record = RTS_WORD(IRQ);
     irq->entity.fields[0] = number;
-    copy_name(irq->entity.name, name);
-    describe(irq->entity);
+    rts_copy_name(irq->entity.name, name);
+    admit(&irq->entity);
+    describe(irq->entity, false);
     enlist(&irq->entity);
 }
 
@@ -167,14 +214,17 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigne
     rts_shadow_init(&thread->shadow, returns, return_count, (uintptr_t)stack_base,
                     (uintptr_t)stack_base + stack_size);
     thread->shadow.thread_id = new_id(&last_thread_id);
+    thread->shadow.born_in = rts_current_setting();
+    thread->shadow.summed_in = 0;
     const uint32_t fields[RTS_THREAD_FIELDS] = {
         thread->shadow.thread_id, priority, core_mask, (uint32_t)(uintptr_t)stack_base,
         (uint32_t)stack_size,     true};
     entity->record = RTS_WORD(THREAD);
     for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
         entity->fields[i] = fields[i];
-    copy_name(entity->name, name);
-    describe(*entity);
+    rts_copy_name(entity->name, name);
+    admit(entity);
+    describe(*entity, false);
     entity->fields[IS_NEW_FIELD] = false;
     enlist(entity);
 }
@@ -183,8 +233,8 @@ void rts_hook_thread_name(struct rts_thread *thread, const char *name)
 {
     /* Off the list meanwhile, so that no round sends half a name. */
     delist(&thread->entity);
-    copy_name(thread->entity.name, name);
-    describe(thread->entity);
+    rts_copy_name(thread->entity.name, name);
+    describe(thread->entity, false);
     enlist(&thread->entity);
 }
 
@@ -197,13 +247,15 @@ void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned
 void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask)
 {
     thread->entity.fields[CORE_MASK_FIELD] = core_mask;
-    describe(thread->entity);
+    describe(thread->entity, false);
 }
 
 void rts_hook_thread_exit(struct rts_thread *thread)
 {
     delist(&thread->entity);
     /* The last chance for a host that attached since the last round. */
-    describe(thread->entity);
+    describe(thread->entity, false);
+    if (RTS_WITH_CATALOG)
+        rts_catalog_retire(&thread->entity);
     RTS_EMIT(THREAD_EXIT, rts_thread_id(thread));
 }

@@ -10,10 +10,14 @@ static inline uint32_t rts_thread_id(const struct rts_thread *thread)
     return thread->shadow.thread_id;
 }
 
+/* Into a record's text, padded with zeros. */
+void rts_copy_name(uint32_t *words, const char *name);
+
 /* Counts from 0 at boot. */
 uint32_t rts_names_round(void);
 
 void rts_names_start_round(void);
+bool rts_names_round_is_old(void);
 bool rts_names_start_round_if_due(uint32_t sent_bytes);
 
 /* Records the round's next thread or interrupt. False when the round is over. */

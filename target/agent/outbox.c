@@ -54,6 +54,19 @@ uint32_t rts_outbox_sent_bytes(void)
     return atomic_load_explicit(&sent_bytes, memory_order_relaxed);
 }
 
+/* The writer of text waits for it, so the last parcel goes behind the one that is being sent. */
+static void overtake_frames(void)
+{
+    if (first == last || first->next == last)
+        return;
+    struct rts_parcel *text = last;
+    for (last = first; last->next != text;)
+        last = last->next;
+    last->next = NULL;
+    text->next = first->next;
+    first->next = text;
+}
+
 void rts_write_text(const char *text, size_t length)
 {
     if (length == 0)
@@ -61,8 +74,9 @@ void rts_write_text(const char *text, size_t length)
     struct rts_parcel parcel;
     rts_port_mask_t unmasked = rts_lock(&rts_outbox_lock);
     rts_outbox_add(&parcel, (const uint8_t *)text, length);
+    overtake_frames();
     rts_unlock(&rts_outbox_lock, unmasked);
     while (!rts_parcel_is_free(&parcel))
         if (!rts_outbox_pump(&parcel))
-            rts_port_relax();
+            rts_port_await_link(false);
 } /* NOLINT(clang-analyzer-core.StackAddressEscape): a free parcel is off the list. */

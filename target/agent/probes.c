@@ -2,6 +2,7 @@
 #include "probes.h"
 
 #include "shadow.h"
+#include "totals.h"
 
 /* Apart, so that the probes themselves need no stack frame. Starting again from the top makes the
  * way back from the stamp the same as ever. */
@@ -17,8 +18,13 @@ __attribute__((noinline)) static void record_slowly(uint32_t word, rts_port_mask
 RTS_INLINE void record(uint32_t word)
 {
     rts_port_mask_t unmasked = rts_port_mask();
-    if (rts_ring_add_quickly(rts_port_core_state(), word, NULL, 0))
+    struct rts_core *core = rts_port_core_state();
+    if (rts_ring_add_quickly(core, word, NULL, 0))
         rts_port_restore(unmasked);
+    else if (rts_is_summing(core) && word == RTS_RETURN_WORD)
+        rts_totals_pop(core, unmasked);
+    else if (rts_is_summing(core))
+        rts_totals_push(word, core, unmasked);
     else
         record_slowly(word, unmasked);
 }

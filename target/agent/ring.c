@@ -1,7 +1,10 @@
 #include "ring.h"
 
 #include "drain.h"
+#include "encode.h"
+#include "mode.h"
 #include "shadow.h"
+#include "totals.h"
 
 enum {
     /* Held back for a record that starts just below the mark, for the marks of two nested drains,
@@ -9,23 +12,24 @@ enum {
     RESERVED_SLOTS = RTS_MAX_RECORD_SLOTS + 19,
     FULL_MARK = RTS_RING_SLOTS - RESERVED_SLOTS,
     WATERMARK = FULL_MARK / 2,
+    /* What flight mode overwrites at a time, with interrupts masked. */
+    FORGOTTEN_SLOTS = FULL_MARK / 4 < 64 ? FULL_MARK / 4 : 64,
 };
 
-struct rts_core rts_cores[RTS_CORES];
+RTS_SURVIVING struct rts_core rts_cores[RTS_CORES];
 
 /* The port hands this out until a core starts. It is constant, so a probe may fire before RAM is
  * ready. */
 const struct rts_core rts_core_off = {.state = RTS_CORE_OFF,
                                       .shadow = (struct rts_shadow *)&rts_no_shadow};
 
-static struct rts_slot rts_rings[RTS_CORES][RTS_RING_SLOTS + RTS_MAX_RECORD_SLOTS];
+RTS_SURVIVING static struct rts_slot rts_rings[RTS_CORES][RTS_RING_SLOTS + RTS_MAX_RECORD_SLOTS];
 static atomic_bool is_closing;
 
 RTS_INLINE unsigned wrap_and_measure(struct rts_core *core)
 {
     core->head = rts_ring_wrap(core, core->head);
-    ptrdiff_t used = core->head - core->tail;
-    return (unsigned)(used < 0 ? used + RTS_RING_SLOTS : used);
+    return rts_ring_used(core);
 }
 
 /* The caller has made sure of the room. */
@@ -41,15 +45,15 @@ static void drop(struct rts_core *core, enum rts_cause cause)
 {
     uint32_t *count = &core->lost[cause == RTS_CAUSE_OTHER ? RTS_KIND_SCHEDULING : RTS_KIND_CALLS];
     *count += *count != UINT32_MAX;
-    core->limit = NULL;
+    rts_ring_clear_limit(core);
     atomic_store_explicit(&core->state, RTS_CORE_DROPPING, memory_order_relaxed);
 }
 
 static void end_loss(struct rts_core *core)
 {
-    const uint32_t fields[RTS_LOST_FIELDS] = {core->lost[RTS_KIND_CALLS],
-                                              core->lost[RTS_KIND_SCHEDULING],
-                                              rts_shadow_of_thread(core)->thread_id, core->depth};
+    const uint32_t fields[RTS_LOST_FIELDS] = {
+        core->lost[RTS_KIND_CALLS], core->lost[RTS_KIND_SCHEDULING],
+        rts_shadow_of_thread(core)->thread_id, core->depth - core->quiet_depth};
     append(core, RTS_WORD(LOST), fields);
     core->lost[RTS_KIND_CALLS] = core->lost[RTS_KIND_SCHEDULING] = 0;
     atomic_store_explicit(&core->state, RTS_CORE_RECORDING, memory_order_relaxed);
@@ -74,17 +78,20 @@ RTS_INLINE bool has_room(const struct rts_core *core, unsigned used)
 /* At least one record gets through. */
 static void set_limit(struct rts_core *core, struct rts_slot *head, unsigned used)
 {
-    ptrdiff_t room = (ptrdiff_t)(used < WATERMARK ? WATERMARK : FULL_MARK) - (ptrdiff_t)used;
+    ptrdiff_t room =
+        (ptrdiff_t)(used < WATERMARK && !rts_is_in_flight(core) ? WATERMARK : FULL_MARK) -
+        (ptrdiff_t)used;
     struct rts_slot *end = core->slots + RTS_RING_SLOTS;
     room = room > 0 ? room : 1;
     core->limit = room < end - head ? head + room : end;
+    core->switch_limit = rts_is_in_flight(core) ? NULL : core->limit;
 }
 
 void rts_ring_renew_limit(struct rts_core *core)
 {
     unsigned used = wrap_and_measure(core);
-    core->limit = NULL;
-    if (state_of(core) == RTS_CORE_RECORDING && used < WATERMARK &&
+    rts_ring_clear_limit(core);
+    if (state_of(core) == RTS_CORE_RECORDING && used < WATERMARK && core->mode == RTS_MODE_TRACE &&
         !atomic_load_explicit(&is_closing, memory_order_relaxed))
         set_limit(core, core->head, used);
 }
@@ -113,6 +120,23 @@ RTS_INLINE void end_agent_time(struct rts_core *core)
     } while (!rts_ring_stamp(core, slot));
 }
 
+static bool overwrite_oldest(struct rts_core *core)
+{
+    /* A frozen ring may be being read by another core. */
+    if (rts_setting_is_paused(rts_current_setting())) {
+        rts_ring_pause(core);
+        return false;
+    }
+    unsigned used = wrap_and_measure(core);
+    if (used + FORGOTTEN_SLOTS / 2 >= FULL_MARK) {
+        struct rts_cursor cursor = {core->tail, core->sent};
+        rts_skip(core, &cursor, used + FORGOTTEN_SLOTS - FULL_MARK);
+        core->tail = cursor.slot;
+        core->sent = cursor.position;
+    }
+    return true;
+}
+
 /* Whether there is room afterwards. */
 __attribute__((noinline)) static bool tend(struct rts_core *core, rts_port_mask_t unmasked)
 {
@@ -120,6 +144,8 @@ __attribute__((noinline)) static bool tend(struct rts_core *core, rts_port_mask_
         rts_ring_close(core);
         return false;
     }
+    if (rts_is_in_flight(core))
+        return overwrite_oldest(core);
     /* Where a thread could be switched out, the drain's interrupt has had its chance. */
     if (!has_room(core, wrap_and_measure(core)) &&
         (core->depth > 0 || rts_port_was_masked(unmasked))) {
@@ -154,17 +180,59 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked)
 
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked)
 {
-    while (!rts_ring_add_quickly(rts_port_core_state(), word, payload, RTS_WORD_PAYLOAD(word)))
+    struct rts_core *core = rts_port_core_state();
+    if (rts_is_summing(core)) {
+        rts_totals_note(core, word, payload);
+        return;
+    }
+    while (!rts_ring_add_quickly(core, word, payload, RTS_WORD_PAYLOAD(word)))
         if (!rts_ring_make_room(word == RTS_RETURN_WORD ? RTS_CAUSE_RETURN : RTS_CAUSE_OTHER,
                                 unmasked))
             return;
 }
 
+void rts_ring_add_if_room(struct rts_core *core, uint32_t word, const uint32_t *payload)
+{
+    if (atomic_load_explicit(&is_closing, memory_order_relaxed))
+        rts_ring_close(core);
+    if (!is_open(core))
+        return;
+    unsigned used = wrap_and_measure(core);
+    if (!has_room(core, used)) {
+        drop(core, RTS_CAUSE_OTHER);
+        return;
+    }
+    if (state_of(core) == RTS_CORE_DROPPING)
+        end_loss(core);
+    append(core, word, payload);
+    if (used < WATERMARK && rts_ring_used(core) >= WATERMARK)
+        rts_port_request_drain();
+}
+
+void rts_ring_pause(struct rts_core *core)
+{
+    if (is_open(core))
+        atomic_store_explicit(&core->state, RTS_CORE_PAUSED, memory_order_release);
+    rts_ring_clear_limit(core);
+}
+
+/* The next record that fits ends the gap. */
+void rts_ring_resume(struct rts_core *core)
+{
+    if (state_of(core) == RTS_CORE_PAUSED)
+        atomic_store_explicit(&core->state, RTS_CORE_DROPPING, memory_order_relaxed);
+}
+
+struct rts_slot *rts_ring_slots(const struct rts_core *core)
+{
+    return rts_rings[rts_core_number(core)];
+}
+
 /* The emulator's plugin starts to count a core's stamps when it gets here. */
 __attribute__((noipa)) void rts_ring_open(struct rts_core *core)
 {
-    core->head = core->tail = core->slots = rts_rings[rts_core_number(core)];
-    core->limit = NULL;
+    core->head = core->tail = core->slots = rts_ring_slots(core);
+    rts_ring_clear_limit(core);
     core->sent.time = rts_port_clock();
     core->epoch = (uint32_t)(core->sent.time >> 32);
     append(core, RTS_WORD(CORE_START), NULL);
@@ -173,14 +241,17 @@ __attribute__((noipa)) void rts_ring_open(struct rts_core *core)
 
 void rts_ring_close(struct rts_core *core)
 {
+    rts_ring_resume(core);
     if (!is_open(core))
         return;
     if (state_of(core) == RTS_CORE_DROPPING)
         end_loss(core);
-    if (core->skipped_calls > 0)
+    if (rts_is_summing(core))
+        rts_totals_leave(core);
+    else if (core->skipped_calls > 0 && core->mode != RTS_MODE_TOTALS)
         append(core, RTS_WORD(SKIPPED), &core->skipped_calls);
     append(core, RTS_WORD(CORE_STOP), NULL);
-    core->limit = NULL;
+    rts_ring_clear_limit(core);
     /* Publish the records before the state: another core sends them. */
     atomic_store_explicit(&core->state, RTS_CORE_STOPPED, memory_order_release);
 }
@@ -190,5 +261,5 @@ void rts_ring_close_all(void)
     atomic_store(&is_closing, true);
     /* A core may set its limit again at this moment. It then notices at its next mark. */
     for (unsigned i = 0; i < RTS_CORES; i++)
-        __atomic_store_n(&rts_cores[i].limit, NULL, __ATOMIC_RELAXED);
+        rts_ring_clear_limit(&rts_cores[i]);
 }

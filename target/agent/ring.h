@@ -8,40 +8,21 @@
 #include <stdatomic.h>
 
 #include "config.h"
-#include "protocol/wire.h"
+#include "protocol/slots.h"
 #include "rtscope_hooks.h"
-
-/* A record is one slot, and then its fields and text in as many more as they need. */
-struct rts_slot {
-    /* Odd: the entry of the function at that address. 0: a return. Otherwise an RTS_WORD. */
-    uint32_t word;
-    uint32_t stamp;
-};
-
-#define RTS_RETURN_WORD 0U
-#define RTS_WORD(NAME) \
-    ((uint32_t)RTS_##NAME << 1 | RTS_##NAME##_FIELDS << 8 | RTS_##NAME##_HAS_TEXT << 11)
-#define RTS_WORD_TYPE(word) ((word) >> 1 & 0x7f)
-#define RTS_WORD_FIELDS(word) ((word) >> 8 & 7)
-#define RTS_WORD_HAS_TEXT(word) ((word) >> 11 & 1)
-/* Text is padded with zeros to its full size. */
-#define RTS_WORD_PAYLOAD(word) \
-    (RTS_WORD_FIELDS(word) + RTS_WORD_HAS_TEXT(word) * (RTS_MAX_TEXT_BYTES / 4))
-#define RTS_WORD_SLOTS(word) (1 + (RTS_WORD_PAYLOAD(word) + 1) / 2)
-/* A heartbeat's word also holds how far the clock's upper half has moved. */
-#define RTS_WORD_EPOCH_SHIFT 12
 
 enum {
     RTS_RING_SLOTS =
         (RTS_RING_BYTES < RTS_LEAST_RING_BYTES ? RTS_LEAST_RING_BYTES : RTS_RING_BYTES) /
         sizeof(struct rts_slot),
-    RTS_MAX_RECORD_SLOTS = RTS_WORD_SLOTS(~0U),
 };
 
 enum rts_core_state {
     RTS_CORE_OFF,
     RTS_CORE_RECORDING,
     RTS_CORE_DROPPING,
+    /* It drops, and counts nothing. */
+    RTS_CORE_PAUSED,
     RTS_CORE_STOPPED,
 };
 
@@ -52,7 +33,14 @@ enum rts_kind {
     RTS_KINDS,
 };
 
-/* The ELF probes' assembly knows the first four members. */
+/* Times with RTS_COST_FRACTION_BITS of fraction. The emulator's plugin knows this layout. */
+struct rts_sum_clock {
+    /* The CPU time of whatever runs now is the clock plus this. */
+    int64_t bias;
+    int64_t away;
+};
+
+/* The ELF probes' assembly knows the first five members. */
 struct rts_core {
     struct rts_slot *head;
     /* Below this a record needs no thought. It marks the watermark, the wrap and all else. */
@@ -61,6 +49,20 @@ struct rts_core {
     uint32_t epoch;
     /* Of whatever runs now: a thread, idle or the handlers. */
     struct rts_shadow *shadow;
+    /* In totals mode: the probes add to the table, and `limit` stays NULL. */
+    bool is_summing;
+    enum rts_mode mode;
+    /* As `limit`, but NULL where a switch needs more than its record. */
+    struct rts_slot *switch_limit;
+#if RTS_WITH_TOTALS
+    struct rts_sum_clock clock;
+    /* What a call's probes cost in all, and outside its stamps. */
+    int64_t call_cost, outer_cost;
+#endif
+    /* The value of rts_setting that it has taken on. */
+    uint32_t setting;
+    /* Of `depth`, the handlers that are left out of the events. */
+    uint32_t quiet_depth;
     /* Open handlers and drains. Kept through a loss, so that the host can carry on after it. */
     uint32_t depth;
 
@@ -77,7 +79,8 @@ struct rts_core {
     /* The stream up to the tail. */
     struct rts_position sent;
 
-    const void *interrupted;
+    /* Where the outermost handler has interrupted the thread, or 0. */
+    uintptr_t interrupted_at;
     const void *masked_by;
     uint64_t masked_at;
 };
@@ -94,9 +97,27 @@ static inline struct rts_slot *rts_ring_wrap(const struct rts_core *core, struct
     return slot >= core->slots + RTS_RING_SLOTS ? core->slots : slot;
 }
 
-static inline uint32_t *rts_slot_payload(struct rts_slot *slot)
+static inline bool rts_is_summing(const struct rts_core *core)
 {
-    return (uint32_t *)(slot + 1);
+    return RTS_WITH_TOTALS && core->is_summing;
+}
+
+static inline bool rts_is_in_flight(const struct rts_core *core)
+{
+    return RTS_WITH_FLIGHT && core->mode == RTS_MODE_FLIGHT;
+}
+
+static inline unsigned rts_ring_used(const struct rts_core *core)
+{
+    ptrdiff_t used = rts_ring_wrap(core, core->head) - core->tail;
+    return (unsigned)(used < 0 ? used + RTS_RING_SLOTS : used);
+}
+
+/* Sends the next record the slow way. From any core. */
+static inline void rts_ring_clear_limit(struct rts_core *core)
+{
+    __atomic_store_n(&core->limit, NULL, __ATOMIC_RELAXED);
+    __atomic_store_n(&core->switch_limit, NULL, __ATOMIC_RELAXED);
 }
 
 /* Gives a stamp whose epoch is new to a heartbeat in the slot at the head. */
@@ -151,8 +172,17 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked);
 /* Adds any record but an entry, or counts a drop. */
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked);
 
+/* For totals mode: adds a record if it fits, and never drains or marks the agent's time. */
+void rts_ring_add_if_room(struct rts_core *core, uint32_t word, const uint32_t *payload);
+
+/* The time in between is a gap in the stream, in which nothing counts as lost. */
+void rts_ring_pause(struct rts_core *core);
+void rts_ring_resume(struct rts_core *core);
+
 /* After a drain, so that the next record takes the quick way, whose cost is known. */
 void rts_ring_renew_limit(struct rts_core *core);
+
+struct rts_slot *rts_ring_slots(const struct rts_core *core);
 
 /* Empties the ring, and starts its stream. */
 void rts_ring_open(struct rts_core *core);

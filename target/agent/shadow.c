@@ -2,14 +2,22 @@
 
 #include <stddef.h>
 
+#include "totals.h"
+
 _Static_assert(offsetof(struct rts_core, shadow) == 3 * sizeof(void *) &&
+                   offsetof(struct rts_core, is_summing) == 4 * sizeof(void *) &&
+                   sizeof(struct rts_return) == (RTS_WITH_TOTALS ? 40 : 8) &&
                    offsetof(struct rts_shadow, stack_base) == 2 * sizeof(void *),
                "the assembly loads these in order");
 
 static const struct rts_return no_return;
-const struct rts_shadow rts_no_shadow = {(struct rts_return *)&no_return,
-                                         (struct rts_return *)&no_return, UINTPTR_MAX,
-                                         (struct rts_return *)&no_return, RTS_IDLE_THREAD};
+const struct rts_shadow rts_no_shadow = {
+    .top = (struct rts_return *)&no_return,
+    .last = (struct rts_return *)&no_return,
+    .stack_base = UINTPTR_MAX,
+    .first = (struct rts_return *)&no_return,
+    .thread_id = RTS_IDLE_THREAD,
+};
 
 static uintptr_t key_of(uintptr_t stack_pointer)
 {
@@ -23,7 +31,7 @@ void rts_shadow_init(struct rts_shadow *shadow, struct rts_return *returns, size
     shadow->stack_base = UINTPTR_MAX;
     if (!returns || count == 0)
         return;
-    returns[0] = (struct rts_return){0, stack_top};
+    returns[0] = (struct rts_return){.stack_key = stack_top};
     shadow->first = shadow->top = returns;
     shadow->last = returns + count - 1;
     shadow->stack_base = stack_base > RTS_PORT_EXIT_FRAME_BYTES ? key_of(stack_base) : 0;
@@ -48,7 +56,11 @@ static bool is_below(const struct rts_shadow *shadow, uintptr_t stack_key)
 /* One at a time, so that interrupts stay masked only briefly. */
 static void end_top_call(struct rts_shadow *shadow, rts_port_mask_t unmasked)
 {
-    rts_ring_add_slowly(RTS_RETURN_WORD, NULL, unmasked);
+    struct rts_core *core = rts_port_core_state();
+    if (rts_is_summing(core))
+        rts_totals_return(shadow->top, core);
+    else
+        rts_ring_add_slowly(RTS_RETURN_WORD, NULL, unmasked);
     shadow->top--;
 }
 
@@ -56,7 +68,8 @@ bool rts_shadow_enter_slowly(uintptr_t stack_key, rts_port_mask_t unmasked,
                              uintptr_t return_address)
 {
     struct rts_core *core = rts_port_core_state();
-    if (core->shadow == &rts_no_shadow && core->irq_nesting == 0)
+    if ((core->shadow == &rts_no_shadow && core->irq_nesting == 0) ||
+        core->state >= RTS_CORE_PAUSED)
         return false;
     struct rts_shadow *shadow = current_shadow(core);
     bool is_on_its_stack = stack_key > shadow->stack_base && stack_key < shadow->first->stack_key;
@@ -70,10 +83,11 @@ bool rts_shadow_enter_slowly(uintptr_t stack_key, rts_port_mask_t unmasked,
         core->skipped_calls += core->skipped_calls != UINT32_MAX;
         return false;
     }
-    if (rts_ring_make_room(RTS_CAUSE_ENTRY, unmasked))
+    if (rts_is_summing(core) || rts_ring_make_room(RTS_CAUSE_ENTRY, unmasked))
         return true;
     /* Its return will not be seen either. */
-    core->lost[RTS_KIND_CALLS] += core->lost[RTS_KIND_CALLS] != UINT32_MAX;
+    core->lost[RTS_KIND_CALLS] +=
+        core->state == RTS_CORE_DROPPING && core->lost[RTS_KIND_CALLS] != UINT32_MAX;
     return false;
 }
 
@@ -90,7 +104,7 @@ uintptr_t rts_shadow_return_slowly(uintptr_t stack_key, rts_port_mask_t unmasked
     struct rts_shadow *shadow = current_shadow(rts_port_core_state());
     const struct rts_return *call = shadow->top;
     if (call->stack_key == stack_key) {
-        if (rts_ring_make_room(RTS_CAUSE_RETURN, unmasked))
+        if (rts_is_summing(rts_port_core_state()) || rts_ring_make_room(RTS_CAUSE_RETURN, unmasked))
             return 0;
         return shadow->top--->address;
     }

@@ -14,6 +14,7 @@ extern const struct rts_shadow rts_no_shadow;
 /* rtscope instrument writes it. */
 extern const volatile uint32_t rts_probe_count;
 
+extern uint32_t rts_stubs_end[];
 void rts_exit_probe(void);
 
 static inline bool rts_has_elf_probes(void)

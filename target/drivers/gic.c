@@ -14,6 +14,7 @@ enum {
     GICC_BPR = 0x08 / 4,
     GICC_IAR = 0x0c / 4,
     GICC_EOIR = 0x10 / 4,
+    GICC_RPR = 0x14 / 4,
 };
 
 void gic_start_core(const struct gic *gic)
@@ -29,6 +30,12 @@ void gic_enable(const struct gic *gic, unsigned number, uint8_t priority)
 {
     ((volatile uint8_t *)&gic->distributor[GICD_IPRIORITYR])[number] = priority;
     gic->distributor[GICD_ISENABLER + number / 32] = 1U << number % 32;
+}
+
+bool gic_signal_only_above(const struct gic *gic, uint8_t priority)
+{
+    gic->cpu_interface[GICC_PMR] = priority;
+    return gic->cpu_interface[GICC_RPR] >= priority;
 }
 
 void gic_raise(const struct gic *gic, unsigned number, unsigned core_mask)

@@ -3,6 +3,7 @@
 #ifndef DRIVERS_GIC_H
 #define DRIVERS_GIC_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct gic {
@@ -18,6 +19,9 @@ enum {
 /* Each core calls these two for itself: the first 32 interrupts are its own. */
 void gic_start_core(const struct gic *gic);
 void gic_enable(const struct gic *gic, unsigned number, uint8_t priority);
+
+/* Holds back all of that priority and below. False if an active interrupt holds back more. */
+bool gic_signal_only_above(const struct gic *gic, uint8_t priority);
 
 /* Raises software interrupt `number`, 0 to 15, on the cores in the mask. */
 void gic_raise(const struct gic *gic, unsigned number, unsigned core_mask);

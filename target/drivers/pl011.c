@@ -14,6 +14,7 @@ enum {
 
 enum {
     FLAG_BUSY = 1 << 3,
+    FLAG_RECEIVE_EMPTY = 1 << 4,
     FLAG_TRANSMIT_FULL = 1 << 5,
     FLAG_TRANSMIT_EMPTY = 1 << 7,
     LINE_FIFOS = 1 << 4,
@@ -49,6 +50,14 @@ void pl011_write(const struct pl011 *uart, const char *text, size_t length)
 {
     for (size_t sent = 0; sent < length;)
         sent += pl011_send(uart, (const uint8_t *)text + sent, length - sent);
+}
+
+bool pl011_receive(const struct pl011 *uart, uint8_t *byte)
+{
+    if (uart->registers[FLAGS] & FLAG_RECEIVE_EMPTY)
+        return false;
+    *byte = (uint8_t)uart->registers[DATA];
+    return true;
 }
 
 void pl011_finish(const struct pl011 *uart)

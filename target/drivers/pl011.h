@@ -1,7 +1,8 @@
-/* The transmit side of a PL011 UART. The caller keeps other cores out. */
+/* A PL011 UART, without interrupts. The caller keeps other cores out of each direction. */
 #ifndef DRIVERS_PL011_H
 #define DRIVERS_PL011_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,9 @@ void pl011_start(const struct pl011 *uart, uint32_t baud);
 size_t pl011_send(const struct pl011 *uart, const uint8_t *bytes, size_t length);
 
 void pl011_write(const struct pl011 *uart, const char *text, size_t length);
+
+/* Never waits. False if nothing has come. */
+bool pl011_receive(const struct pl011 *uart, uint8_t *byte);
 
 /* Waits until the last bit has left. */
 void pl011_finish(const struct pl011 *uart);

@@ -31,8 +31,11 @@ enum {
     STATUS_DRIVER_OK = 4,
     NO_INTERRUPT = 1,
 
+    DEVICE_WRITES = 2,
+    CONTROL_RECEIVE_QUEUE = 2,
     CONTROL_TRANSMIT_QUEUE = 3,
     PORT = 1,
+    PORT_RECEIVE_QUEUE = 4,
     PORT_TRANSMIT_QUEUE = 5,
     EVENT_DEVICE_READY = 0,
     EVENT_PORT_READY = 3,
@@ -62,10 +65,18 @@ struct queue {
     } used;
     unsigned number;
     bool is_in_flight;
+    uint16_t used_before;
 };
 
 static volatile uint32_t *device;
-static struct queue control_queue, port_queue;
+static struct queue control_queue, port_queue, control_in_queue, port_in_queue;
+/* QEMU never gives back the buffer that it was waiting to send when its peer went. */
+static atomic_bool has_hung_up;
+
+struct control_message {
+    uint32_t port;
+    uint16_t event, value;
+};
 
 static void start_queue(struct queue *queue, unsigned number)
 {
@@ -77,28 +88,28 @@ static void start_queue(struct queue *queue, unsigned number)
     device[QUEUE_PAGE] = (uintptr_t)queue / PAGE_BYTES;
 }
 
-static inline bool send(struct queue *queue, const void *bytes, size_t length)
+/* Offers the buffer unless it is in flight. True once the device is done with it. */
+static inline bool exchange(struct queue *queue, const void *bytes, size_t length)
 {
-    uint16_t offered = atomic_load_explicit(&queue->available.index, memory_order_relaxed);
     if (!queue->is_in_flight) {
+        queue->used_before = atomic_load_explicit(&queue->used.index, memory_order_relaxed);
         queue->descriptors[0].address = (uintptr_t)bytes;
         queue->descriptors[0].length = length;
-        atomic_store_explicit(&queue->available.index, ++offered, memory_order_release);
+        uint16_t offered = atomic_load_explicit(&queue->available.index, memory_order_relaxed);
+        atomic_store_explicit(&queue->available.index, offered + 1, memory_order_release);
         arch_complete_accesses();
         device[QUEUE_NOTIFY] = queue->number;
     }
-    queue->is_in_flight = atomic_load_explicit(&queue->used.index, memory_order_acquire) != offered;
+    queue->is_in_flight =
+        atomic_load_explicit(&queue->used.index, memory_order_acquire) == queue->used_before;
     return !queue->is_in_flight;
 }
 
 static void send_control(uint16_t event)
 {
-    static struct {
-        uint32_t port;
-        uint16_t event, value;
-    } message = {PORT, 0, 1};
+    static struct control_message message = {PORT, 0, 1};
     message.event = event;
-    while (!send(&control_queue, &message, sizeof message))
+    while (!exchange(&control_queue, &message, sizeof message))
         arch_relax();
 }
 
@@ -118,6 +129,9 @@ void virtio_serial_start(uintptr_t first_transport, size_t stride, unsigned coun
     device[GUEST_PAGE_SIZE] = PAGE_BYTES;
     start_queue(&control_queue, CONTROL_TRANSMIT_QUEUE);
     start_queue(&port_queue, PORT_TRANSMIT_QUEUE);
+    start_queue(&control_in_queue, CONTROL_RECEIVE_QUEUE);
+    start_queue(&port_in_queue, PORT_RECEIVE_QUEUE);
+    control_in_queue.descriptors[0].flags = port_in_queue.descriptors[0].flags = DEVICE_WRITES;
     device[STATUS] = STATUS_ACKNOWLEDGED | STATUS_DRIVER | STATUS_DRIVER_OK;
     send_control(EVENT_DEVICE_READY);
     send_control(EVENT_PORT_READY);
@@ -126,5 +140,26 @@ void virtio_serial_start(uintptr_t first_transport, size_t stride, unsigned coun
 
 size_t virtio_serial_send(const uint8_t *bytes, size_t length)
 {
-    return !device || send(&port_queue, bytes, length) ? length : 0;
+    if (!device || exchange(&port_queue, bytes, length))
+        return length;
+    port_queue.is_in_flight = !atomic_exchange(&has_hung_up, false);
+    return port_queue.is_in_flight ? 0 : length;
+}
+
+bool virtio_serial_receive(uint8_t *byte)
+{
+    static struct control_message message;
+    static uint8_t bytes[64];
+    static uint32_t taken, count;
+    while (device && exchange(&control_in_queue, &message, sizeof message))
+        if (message.event == EVENT_PORT_OPEN && !message.value && port_queue.is_in_flight)
+            has_hung_up = true;
+    if (device && taken == count && exchange(&port_in_queue, bytes, sizeof bytes)) {
+        taken = 0;
+        count = port_in_queue.used.ring[port_in_queue.used_before % DESCRIPTORS][1];
+    }
+    if (taken == count)
+        return false;
+    *byte = bytes[taken++ % sizeof bytes];
+    return true;
 }

@@ -53,6 +53,11 @@ void halt(int status)
     board_power_off();
 }
 
+void reef_reset(void)
+{
+    arch_reset_board();
+}
+
 static void print_text(const char *text)
 {
     size_t length = 0;

@@ -68,7 +68,7 @@ void reef_sleep_until(uint64_t ns)
     uint64_t due = clock_ticks_from_ns(ns);
     unsigned previous_mask = sched_lock();
     require_thread(CALLER);
-    rts_hook_sleep(due);
+    rts_hook_sleep(due, CALLER);
     if (due > arch_clock())
         wait_until(NULL, due, CALLER);
     sched_unlock(previous_mask);

@@ -4,10 +4,10 @@
 set -euo pipefail
 BUILD=${BUILD:-build}
 WORK=$BUILD/fuzz
-export G_SLICE=always-malloc
+export G_SLICE=always-malloc FUZZ_IMAGE=$WORK/trace.elf
 
 make_seeds() {
-    mkdir -p "$WORK"/seeds/{elf,instructions}
+    mkdir -p "$WORK"/seeds/{elf,instructions,decoder,commands}
     make -s firmware APP=tests/firmware/awkward OUT="$WORK/awkward.elf" PROBES=none RING=512 \
         APP_CFLAGS='-O2 -DSCENARIO=entries'
     # Small, so that most changes hit something that is read.
@@ -16,6 +16,13 @@ make_seeds() {
     arm-none-eabi-objcopy --strip-debug "$WORK/awkward.elf" "$WORK/seeds/elf/small"
     "$BUILD/rtscope" instrument "$WORK/seeds/elf/small" -o "$WORK/seeds/elf/probed" >/dev/null
     arm-none-eabi-objcopy -O binary -j .text "$WORK/awkward.elf" "$WORK/text"
+    printf '\xf7\xc1\x0d\0\6\0\0\0\0\0\3\x20\4\7\2\0\0abcd' >"$WORK/seeds/commands/stop"
+    for mode in trace totals flight; do
+        make -s firmware APP=tests/firmware/counts OUT="$WORK/$mode.elf" MODE=$mode CORES=2 RING=1024 \
+            APP_CFLAGS='-O2 -DSCENARIO=four_busy_cores -DROUNDS=20 -Wl,--build-id=0x12345678' PROBES=compiler
+        "$BUILD/rtscope" record "$WORK/$mode.elf" --qemu --db "$WORK/seeds.db" --save-raw "$WORK/seeds/decoder/$mode" 2>/dev/null
+    done
+    rm "$WORK/seeds.db"
     split -b 256 "$WORK/text" "$WORK/seeds/instructions/"
 }
 
@@ -37,7 +44,7 @@ fuzz() {
 }
 
 make_seeds
-for harness in elf:600 instructions:30000; do
+for harness in elf:600 instructions:30000 decoder:500 commands:100000; do
     if [[ ${harness%:*} == "${FUZZ:-${harness%:*}}" ]]; then
         fuzz "${harness%:*}" "${harness#*:}"
     fi

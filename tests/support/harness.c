@@ -45,7 +45,7 @@ __attribute__((constructor)) static void enter_scratch(void)
 
 __attribute__((destructor)) static void remove_scratch(void)
 {
-    run_command(g_strdup_printf("rm -rf %s", g_shell_quote(scratch)));
+    run_command(g_strdup_printf("kill -KILL $(cat *.pid); rm -rf %s", g_shell_quote(scratch)));
 }
 
 struct outcome try_shell(const char *format, ...)
@@ -71,6 +71,35 @@ void assert_refused(const char *cause, const char *format, ...)
         line_end[1] || !strstr(outcome.err, cause) || !strstr(outcome.err, "; "))
         STOP("%s\nshould name \"%s\" and a way out, but exited with %d:\n%s", command, cause,
              outcome.status, outcome.err);
+}
+
+void await(const char *format, ...)
+{
+    shell("for _ in {1..600}; do { %s; } >/dev/null 2>&1 && exit; sleep 0.05; done; tail -n 5 "
+          "*.log; exit 1",
+          FORMATTED(format));
+}
+
+void spawn(const char *name, const char *format, ...)
+{
+    if (try_shell("kill -KILL $(cat %s.pid)", name).status == 0)
+        await_end(name);
+    shell("rm -f %1$s.status %1$s.pid; { %2$s > %1$s.log 2>&1 & echo $! > %1$s.pid; wait $!; echo "
+          "$? > %1$s.end; rm %1$s.pid;"
+          " mv %1$s.end %1$s.status; } >/dev/null 2>&1 & until test -s %1$s.pid -o -s %1$s.status; "
+          "do sleep 0.01; done",
+          name, FORMATTED(format));
+}
+
+void send_signal(const char *name, const char *signal_name)
+{
+    shell("kill -%s $(cat %s.pid)", signal_name, name);
+}
+
+int await_end(const char *name)
+{
+    await("test -s %s.status", name);
+    return (int)g_ascii_strtoll(shell("cat %s.status", name), NULL, 10);
 }
 
 void build(const char *app, const char *scenario, const char *flags, const char *variables)

@@ -18,6 +18,16 @@ G_GNUC_PRINTF(1, 2) char *shell(const char *format, ...);
 /* It must exit with 2, and say one line that holds `cause`. */
 G_GNUC_PRINTF(2, 3) void assert_refused(const char *cause, const char *format, ...);
 
+/* Repeats the command until it succeeds. */
+G_GNUC_PRINTF(1, 2) void await(const char *format, ...);
+
+/* Starts it in the background, with its output in NAME.log and, once it ends, its status in
+ * NAME.status. An earlier one of that name is killed, and so is each at the end. */
+G_GNUC_PRINTF(2, 3) void spawn(const char *name, const char *format, ...);
+void send_signal(const char *name, const char *signal_name);
+/* Waits for its end, and gives its status. */
+int await_end(const char *name);
+
 /* Builds tests/firmware/APP as firmware.elf. `flags` go to the compiler, `variables` to make. */
 void build(const char *app, const char *scenario, const char *flags, const char *variables);
 
@@ -32,6 +42,11 @@ char *run_in_parallel(const char *app, const char *scenario, const char *flags);
 #define QEMU_COMMAND                                                                    \
     "qemu-system-arm -M virt -cpu cortex-a15 -smp 4 -nodefaults -display none -kernel " \
     "firmware.elf -device virtio-serial-device -device virtserialport,chardev=trace,nr=1 "
+
+/* For LINK=uart: add the backend of -serial. */
+#define QEMU_UART_COMMAND                                                               \
+    "qemu-system-arm -M virt -cpu cortex-a15 -smp 4 -nodefaults -display none -kernel " \
+    "firmware.elf "
 
 /* Of firmware.elf, which is built if there is none. */
 char *build_id(void);

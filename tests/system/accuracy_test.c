@@ -60,3 +60,15 @@ TEST(compiler_probes_are_corrected_too)
     assert_mean(report("functions"), "leaf", 3, 1);
     assert_mean(report("functions"), "middle", 5, 1);
 }
+
+TEST(totals_are_right_on_one_core_and_on_four_at_115200_baud)
+{
+    for (unsigned cores = 1; cores <= 4; cores += 3) {
+        run_scenario("accuracy", "none", "", g_strdup_printf("BAUD=115200 CORES=%u", cores));
+        assert_false(flag(run_of(report("load")), "shared_clock"));
+        assert_subjects(1);
+        assert_caller_of_a_million(cores);
+    }
+    record("--qemu --clock 62500000");
+    assert_subjects(16);
+}

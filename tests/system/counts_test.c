@@ -27,8 +27,24 @@ TEST(four_busy_cores_lose_none_of_four_million_tiny_calls)
 
 TEST(counts_are_exact_over_the_uart)
 {
-    run_scenario("counts", "four_busy_cores", "-DROUNDS=5000", "LINK=uart");
+    run_scenario("counts", "four_busy_cores", "-DROUNDS=5000", "LINK=uart MODE=trace");
     assert_rounds(4, 5000);
+}
+
+TEST(totals_count_four_million_calls_exactly_at_115200_baud)
+{
+    run_scenario("counts", "four_busy_cores", "-DROUNDS=250000", "LINK=uart BAUD=115200");
+    assert_string_equal(text(run_of(report("load")), "mode"), "totals");
+    assert_rounds(4, 250000);
+    assert_equal(number(named(report("functions --core 2"), "leaf"), "calls"), 750000);
+}
+
+TEST(counts_are_exact_with_trace_mode_alone_built_in)
+{
+    run_scenario("counts", "four_busy_cores", "-DROUNDS=5000", "MODES=trace");
+    assert_rounds(4, 5000);
+    assert_string_equal(
+        try_shell("arm-none-eabi-nm firmware.elf | grep -E 'rts_(rows|catalog|totals)'").out, "");
 }
 
 TEST(counts_are_exact_with_the_smallest_ring)

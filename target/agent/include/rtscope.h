@@ -11,6 +11,14 @@
 #define RTS_ENABLED 1
 #endif
 
+/* Define as 0 to compile a mode out. Trace mode is always there. */
+#ifndef RTS_WITH_TOTALS
+#define RTS_WITH_TOTALS 1
+#endif
+#ifndef RTS_WITH_FLIGHT
+#define RTS_WITH_FLIGHT 1
+#endif
+
 /* Keeps probes of either kind out of one function. Its time stays with its caller. */
 #if RTS_ENABLED
 #define RTS_NO_PROBE __attribute__((no_instrument_function, section("rts_no_probe")))
@@ -43,6 +51,23 @@ RTS_API(void rts_drain(void))
 
 /* Writes console text between two frames, on a link that the console shares. Waits for the link. */
 RTS_API(void rts_write_text(const char *text, size_t length))
+
+/* In flight mode: freezes the rings, sends them, and then records again. From any context. */
+RTS_API(void rts_freeze(void))
+
+/* In totals mode: leaves the interrupt of that name out of the scheduling events, so that more of
+ * the others fit the link. Its sums stay. The tick's interrupt is always left out. Call it after
+ * the interrupt has its name. */
+RTS_API(void rts_quieten_irq(const char *name))
+
+/* With flight as the mode at boot: the recording that was running when the board was reset, as
+ * bytes for rtscope record --input. The size is 0 if there is none, or it is damaged or of another
+ * build. */
+#if RTS_ENABLED
+size_t rts_previous_flight(const void **bytes);
+#else
+#define rts_previous_flight(bytes) (*(bytes) = NULL, (size_t)0)
+#endif
 
 /* Ends the recording on every core and sends the rest. Waits for the host, but gives up after a
  * second without progress. Caller: one core, with interrupts masked. */

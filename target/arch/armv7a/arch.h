@@ -76,6 +76,7 @@ ARCH_INLINE void arch_set_thread_pointer(void *thread_pointer)
 bool arch_start_core(unsigned core);
 _Noreturn void arch_stop_core(void);
 _Noreturn void arch_power_off(void);
+_Noreturn void arch_reset_board(void);
 
 /* Whether the core counts retired instructions. QEMU does only when they drive its clock. */
 bool arch_counts_instructions(void);

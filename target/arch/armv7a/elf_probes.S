@@ -3,12 +3,18 @@
  *
  * A probed function's first instructions are replaced by a branch to its stub:
  *     push {r0, lr};  ldr r0, =WORD;  bl rts_entry_probe;  pop {r0, lr};  the displaced code */
+#ifndef RTS_WITH_TOTALS
+#define RTS_WITH_TOTALS 1
+#endif
+
     .syntax unified
     .arm
 
     .equ EXIT_FRAME, 32                 @ RTS_PORT_EXIT_FRAME_BYTES
-    .equ ENTRY_FRAME, 44
+    .equ ENTRY_FRAME, 56
     .equ STUB_FRAME, 8
+    .equ CALL_BYTES, 8 + 32 * RTS_WITH_TOTALS   @ struct rts_return
+    .equ IS_SUMMING, 16                 @ in struct rts_core
 
     @ The stub's lr, and the stack pointer of the probed function less EXIT_FRAME.
     .equ SAVED_RETURN, ENTRY_FRAME + 4
@@ -40,43 +46,58 @@
     .global rts_entry_probe
     .type rts_entry_probe, %function
 rts_entry_probe:
-    push    {r1-r10, lr}
+    push    {r0-r12, lr}
     mrs     r1, cpsr
     cpsid   i
 .Lenter:
     mrc     p15, 0, r2, c13, c0, 2
     ldm     r2, {r3-r6}                 @ head, limit, epoch, shadow
+    ldm     r6, {r7-r9}                 @ top, last, stack_base
+    ldr     r10, [sp, #SAVED_RETURN]
+    add     r11, sp, #KEY
+    ldr     lr, [r7, #4]
+    adr     r12, rts_exit_probe
+    cmp     r10, r12                    @ only a tail call may have the top call's stack pointer
+    addeq   lr, lr, #1
+    cmp     lr, r11
+    cmphi   r8, r7
+    cmphi   r11, r9
+    cmphi   r0, #0                      @ the probe is switched off
+    bls     .Lenter_slowly
     cmp     r4, r3
-    ldm     r6, {r4, r7, r8}            @ top, last, stack_base
-    add     r9, sp, #KEY
-    cmphi   r7, r4
-    cmphi   r9, r8
-    ldr     r8, [sp, #SAVED_RETURN]
-    bls     .Lenter_slowly
-    ldr     r7, [r4, #4]
-    adr     r10, rts_exit_probe
-    cmp     r8, r10                     @ only a tail call may have the top call's stack pointer
-    addeq   r7, r7, #1
-    cmp     r7, r9
-    bls     .Lenter_slowly
-    str     r10, [sp, #SAVED_RETURN]
-    stamp   r7, r10
-    cmp     r10, r5
+    bls     .Lenter_past_limit
+    stamp   r8, r9
+    cmp     r9, r5
     bne     .Lenter_in_new_epoch
-    stmia   r3!, {r0, r7}
+    stmia   r3!, {r0, r8}
     str     r3, [r2]
-    strd    r8, r9, [r4, #8]!
-    str     r4, [r6]
+    str     r12, [sp, #SAVED_RETURN]
+    strd    r10, r11, [r7, #CALL_BYTES]!
+    str     r7, [r6]
 .Lentered:
     msr     cpsr_fsc, r1
-    pop     {r1-r10, pc}
-
+    pop     {r0-r12, pc}
 .Lenter_in_new_epoch:
-    str     r8, [sp, #SAVED_RETURN]
-    call_slowly rts_shadow_note_epoch, r7, r10, r10
+    call_slowly rts_shadow_note_epoch, r8, r9, r9
     b       .Lenter
+.Lenter_past_limit:
+#if RTS_WITH_TOTALS
+    ldrb    r3, [r2, #IS_SUMMING]
+    cmp     r3, #0
+    beq     .Lenter_slowly
+    str     r12, [sp, #SAVED_RETURN]
+    strd    r10, r11, [r7, #CALL_BYTES]!
+    str     r7, [r6]
+    mov     r4, r1
+    mov     r1, r7
+    bl      rts_totals_enter
+    msr     cpsr_fsc, r4
+    pop     {r0-r12, pc}
+#endif
 .Lenter_slowly:
-    call_slowly rts_shadow_enter_slowly, r9, r1, r8
+    cmp     r0, #0
+    beq     .Lentered
+    call_slowly rts_shadow_enter_slowly, r11, r1, r10
     cmp     r3, #0
     beq     .Lentered
     b       .Lenter
@@ -96,7 +117,7 @@ rts_exit_probe:
     mrc     p15, 0, r2, c13, c0, 2
     ldm     r2, {r3-r6}                 @ head, limit, epoch, shadow
     cmp     r3, r4
-    bhs     .Lreturn_slowly
+    bhs     .Lreturn_past_limit
     ldr     r4, [r6]
     ldr     r0, [r4, #4]
     subs    r0, sp, r0                  @ 0, which is also a return's word
@@ -106,7 +127,7 @@ rts_exit_probe:
     bne     .Lreturn_in_new_epoch
     stmia   r3!, {r0, lr}
     str     r3, [r2]
-    ldr     r3, [r4], #-8
+    ldr     r3, [r4], #-CALL_BYTES
     str     r4, [r6]
 .Lreturned:
     str     r3, [sp, #EXIT_FRAME - 4]
@@ -117,6 +138,25 @@ rts_exit_probe:
     add     r5, r5, r0
     call_slowly rts_shadow_note_epoch, lr, r5, r5
     b       .Lreturn
+.Lreturn_past_limit:
+#if RTS_WITH_TOTALS
+    ldrb    r3, [r2, #IS_SUMMING]
+    ldr     r0, [r6]
+    ldrd    r4, r5, [r0]
+    cmp     r5, sp
+    cmpeq   r3, #1
+    bne     .Lreturn_slowly
+    str     r4, [sp, #EXIT_FRAME - 4]
+    sub     r3, r0, #CALL_BYTES
+    str     r3, [r6]
+    mov     r4, r1
+    mov     r5, r12
+    mov     r1, r2
+    bl      rts_totals_return
+    mov     r12, r5
+    msr     cpsr_fsc, r4
+    pop     {r0-r6, pc}
+#endif
 .Lreturn_slowly:
     mov     r4, sp
     call_slowly rts_shadow_return_slowly, r4, r1, r1

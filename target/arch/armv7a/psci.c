@@ -4,6 +4,7 @@
 #define PSCI_CPU_OFF 0x84000002U
 #define PSCI_CPU_ON 0x84000003U
 #define PSCI_SYSTEM_OFF 0x84000008U
+#define PSCI_SYSTEM_RESET 0x84000009U
 
 void arch_reset(void);
 
@@ -31,4 +32,10 @@ void arch_power_off(void)
 {
     for (;;)
         call(PSCI_SYSTEM_OFF, 0, 0);
+}
+
+void arch_reset_board(void)
+{
+    for (;;)
+        call(PSCI_SYSTEM_RESET, 0, 0);
 }

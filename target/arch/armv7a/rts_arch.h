@@ -25,19 +25,27 @@ ARCH_INLINE void rts_port_take_interrupts(void)
     __asm__ volatile("dsb\n\tisb" : : : "memory");
 }
 
-/* Each use is listed in .rts_stamps, for the emulator's plugin. It has no barrier: reads of the
+/* Each use is listed in that section, for the emulator's plugin. It has no barrier: reads of the
  * counter stay in order among themselves, and that is all that the stream needs. */
-ARCH_INLINE uint64_t rts_port_stamp(void)
+#define RTS_LISTED_STAMP(section)                                                         \
+    ({                                                                                    \
+        uint64_t count;                                                                   \
+        __asm__ volatile(".Lrts_stamp%=: mrrc p15, 1, %Q0, %R0, c14\n\t"                  \
+                         ".pushsection " section ", \"o\", %%progbits, .Lrts_stamp%=\n\t" \
+                         ".word .Lrts_stamp%=\n\t"                                        \
+                         ".popsection"                                                    \
+                         : "=r"(count)                                                    \
+                         :                                                                \
+                         : "memory");                                                     \
+        count;                                                                            \
+    })
+#define rts_port_stamp() RTS_LISTED_STAMP(".rts_stamps")
+#define rts_port_sum_stamp() RTS_LISTED_STAMP(".rts_sum_stamps")
+
+/* exceptions.S saves r0 to r12 and lr before it. */
+ARCH_INLINE uintptr_t rts_port_interrupted_at(const void *interrupted)
 {
-    uint64_t count;
-    __asm__ volatile(".Lrts_stamp%=: mrrc p15, 1, %Q0, %R0, c14\n\t"
-                     ".pushsection .rts_stamps, \"o\", %%progbits, .Lrts_stamp%=\n\t"
-                     ".word .Lrts_stamp%=\n\t"
-                     ".popsection"
-                     : "=r"(count)
-                     :
-                     : "memory");
-    return count;
+    return ((const uintptr_t *)interrupted)[14];
 }
 
 /* TPIDRURW. The reset code points it at rts_core_off. */

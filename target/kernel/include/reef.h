@@ -66,6 +66,9 @@ void reef_set_core_mask(unsigned core_mask);
 unsigned reef_core(void);
 unsigned reef_core_count(void);
 
+/* Resets the board at once, as a watchdog does: the agent sends nothing more. Handlers too. */
+__attribute__((noreturn)) void reef_reset(void);
+
 /* Time since the board's clock started. Handlers too. */
 uint64_t reef_now_ns(void);
 /* To the timer's precision, not the tick's. */
