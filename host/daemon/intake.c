@@ -6,6 +6,7 @@
 
 enum {
     MAX_HELD_TEXT_BYTES = 64 * 1024,
+    ROUNDS_PER_REMINDER = 4,
 };
 
 bool recorder_finish_run(struct recorder *recorder, enum run_end end, GError **error)
@@ -87,10 +88,14 @@ static void prompt_target(struct recorder *recorder, bool is_first)
     const struct description *description = &recorder->target.description;
     if (recorder->request)
         return;
+    struct totals_state totals =
+        recorder->target.totals ? totals_state(recorder->target.totals) : (struct totals_state){0};
+    bool has_lost_sums =
+        totals.fresh_ticks < totals.lapped_ticks && description->round % ROUNDS_PER_REMINDER == 0;
     if ((description->mode.mode.is_stopped != 0) != recorder->is_paused)
         recorder_command(recorder, recorder->is_paused ? RTS_VERB_STOP : RTS_VERB_START, 0, 0,
                          false);
-    else if (is_first && description->round > 0 &&
+    else if (((is_first && description->round > 0) || has_lost_sums) &&
              (recorder_is_daemon(recorder) || recorder->link->baud))
         recorder_command(recorder, RTS_VERB_DESCRIBE, 0, 0, false);
 }

@@ -178,6 +178,8 @@ static void add_sums(struct recording *recording, const struct frame *frame)
 
 static void add_catalog(struct recording *recording, struct frame frame)
 {
+    if (recording->target->totals)
+        add_sums(recording, &frame);
     for (struct event event; frame_next_notice(&frame, &event);) {
         g_autofree char *name = g_utf8_make_valid(event.text, -1);
         struct context_info context = {.name = name, .has_changed = true};
@@ -290,9 +292,10 @@ static bool has_lasted(const struct recording *recording)
     if (recording->run.mode == RTS_MODE_TRACE)
         return overdue_ns > NS_PER_SECOND;
     struct totals_state state = totals_state(recording->target->totals);
+    uint64_t ticks = overdue_ns > TOTALS_PATIENCE_NS / 6 ? state.lapped_ticks : state.fresh_ticks;
     return overdue_ns > TOTALS_PATIENCE_NS ||
            (state.is_whole &&
-            timebase_ns(&timebase, MAX(state.lapped_ticks, timebase.origin_ticks)) >= duration_ns);
+            timebase_ns(&timebase, MAX(ticks, timebase.origin_ticks)) >= duration_ns);
 }
 
 bool recording_advance(struct recording *recording, GError **error)

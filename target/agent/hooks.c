@@ -28,7 +28,8 @@ void rts_hook_core_start(struct rts_return *returns, size_t return_count)
     rts_port_set_core_state(core);
     if (core == rts_cores) {
         rts_measure_costs(core);
-        rts_catalog_start();
+        if (RTS_WITH_CATALOG)
+            rts_catalog_start();
         rts_send_image();
     }
     rts_ring_open(core);

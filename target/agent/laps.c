@@ -184,9 +184,11 @@ static size_t fill_with_rows(struct rts_frame *frame, const struct rts_core *cor
     return out == start ? 0 : rts_frame_seal(frame, out);
 }
 
+/* They count among core 0's frames, so the host knows when it has missed a name. */
 static size_t fill_with_names(struct rts_frame *frame, struct lap *lap)
 {
-    uint8_t *start = rts_frame_start(frame, RTS_FRAME_CATALOG, 0, (struct rts_position){0});
+    uint8_t *start = rts_frame_start(frame, RTS_FRAME_CATALOG, 0,
+                                     (struct rts_position){0, lap->frames, lap->setting, 0});
     uint8_t *out = start;
     for (; lap->entry < rts_catalog_count() &&
            out < frame->bytes + RTS_SLOW_FRAME_BYTES - RTS_MAX_RECORD_BYTES;
@@ -196,6 +198,7 @@ static size_t fill_with_names(struct rts_frame *frame, struct lap *lap)
                             is_refreshed(lap, lap->entry)))
             out = rts_put_entry(out, entry, false);
     }
+    lap->frames += out != start;
     return out == start ? 0 : rts_frame_seal(frame, out);
 }
 

@@ -46,17 +46,20 @@ static void record(uint32_t word, const uint32_t *payload)
 }
 
 /* The name follows the fields that the record has. */
-static void describe(struct rts_entity entity, bool is_repeat)
+static void gather(const struct rts_entity *entity, uint32_t *payload)
+{
+    unsigned fields = RTS_WORD_FIELDS(entity->record);
+    for (unsigned i = 0; i < fields + NAME_WORDS; i++)
+        payload[i] = i < fields ? entity->fields[i] : entity->name[i - fields];
+    if (RTS_WITH_CATALOG)
+        rts_catalog_describe(entity, payload);
+}
+
+static void describe(const struct rts_entity *entity)
 {
     uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
-    unsigned fields = RTS_WORD_FIELDS(entity.record);
-    for (unsigned i = 0; i < fields + NAME_WORDS; i++)
-        payload[i] = i < fields ? entity.fields[i] : entity.name[i - fields];
-    if (RTS_WITH_CATALOG)
-        rts_catalog_describe(&entity, payload);
-    /* In the other modes the catalog repeats it. */
-    if (!is_repeat || !entity.entry || rts_setting_mode(rts_current_setting()) == RTS_MODE_TRACE)
-        record(entity.record, payload);
+    gather(entity, payload);
+    record(entity->record, payload);
 }
 
 static void admit(struct rts_entity *entity)
@@ -134,18 +137,23 @@ bool rts_names_start_round_if_due(uint32_t sent_bytes)
 
 bool rts_names_describe_next(void)
 {
-    struct rts_entity copy;
+    uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
+    uint32_t word = 0;
     rts_port_mask_t unmasked = rts_lock(&lock);
     struct rts_entity *entity = next_to_describe;
     if (entity) {
         if (RTS_WITH_CATALOG)
             rts_catalog_admit(entity);
-        copy = *entity;
+        gather(entity, payload);
+        /* In the other modes the catalog repeats it. */
+        word = !entity->entry || rts_setting_mode(rts_current_setting()) == RTS_MODE_TRACE
+                   ? entity->record
+                   : 0;
         next_to_describe = entity->next;
     }
     rts_unlock(&lock, unmasked);
-    if (entity)
-        describe(copy, true);
+    if (word)
+        record(word, payload);
     return entity;
 }
 
@@ -202,7 +210,7 @@ void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)
     irq->entity.fields[0] = number;
     rts_copy_name(irq->entity.name, name);
     admit(&irq->entity);
-    describe(irq->entity, false);
+    describe(&irq->entity);
     enlist(&irq->entity);
 }
 
@@ -224,7 +232,7 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigne
         entity->fields[i] = fields[i];
     rts_copy_name(entity->name, name);
     admit(entity);
-    describe(*entity, false);
+    describe(entity);
     entity->fields[IS_NEW_FIELD] = false;
     enlist(entity);
 }
@@ -234,7 +242,7 @@ void rts_hook_thread_name(struct rts_thread *thread, const char *name)
     /* Off the list meanwhile, so that no round sends half a name. */
     delist(&thread->entity);
     rts_copy_name(thread->entity.name, name);
-    describe(thread->entity, false);
+    describe(&thread->entity);
     enlist(&thread->entity);
 }
 
@@ -247,14 +255,14 @@ void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned
 void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask)
 {
     thread->entity.fields[CORE_MASK_FIELD] = core_mask;
-    describe(thread->entity, false);
+    describe(&thread->entity);
 }
 
 void rts_hook_thread_exit(struct rts_thread *thread)
 {
     delist(&thread->entity);
     /* The last chance for a host that attached since the last round. */
-    describe(thread->entity, false);
+    describe(&thread->entity);
     if (RTS_WITH_CATALOG)
         rts_catalog_retire(&thread->entity);
     RTS_EMIT(THREAD_EXIT, rts_thread_id(thread));

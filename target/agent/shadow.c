@@ -31,7 +31,8 @@ void rts_shadow_init(struct rts_shadow *shadow, struct rts_return *returns, size
     shadow->stack_base = UINTPTR_MAX;
     if (!returns || count == 0)
         return;
-    returns[0] = (struct rts_return){.stack_key = stack_top};
+    returns[0].address = 0;
+    returns[0].stack_key = stack_top;
     shadow->first = shadow->top = returns;
     shadow->last = returns + count - 1;
     shadow->stack_base = stack_base > RTS_PORT_EXIT_FRAME_BYTES ? key_of(stack_base) : 0;

@@ -19,9 +19,10 @@ table() {
     for subject in run_{5:5,20:20,100:100,1000:1000,100000:100000} call_tiny:$((3000000 / $1 + 3)); do
         local name=${subject%:*} truth=${subject#*:} corrected plain
         corrected=$(mean "$name")
-        plain=$(mean "$name" --raw)
-        printf '%-40s %10d %12.2f %7.2f%% %11.1f%%  %s\n' "$name" "$truth" "$corrected" \
-            "$(calculate "100 * ($corrected / $truth - 1)")" "$(calculate "100 * ($plain / $truth - 1)")" \
+        # Totals have no times as stamped.
+        plain=$(mean "$name" --raw 2>/dev/null) || plain=
+        printf '%-40s %10d %12.2f %7.2f%% %12s  %s\n' "$name" "$truth" "$corrected" \
+            "$(calculate "100 * ($corrected / $truth - 1)")" "${plain:+$(calculate "int(1000 * ($plain / $truth - 1)) / 10")%}" \
             "$(verdict "($corrected - $truth) ^ 2" "($truth > 400 ? $truth / 100 : 4) ^ 2")"
     done
 }
@@ -29,3 +30,5 @@ table() {
 mkdir -p "$WORK"
 table 1
 table 4
+table 1 BAUD=115200
+table 4 BAUD=115200

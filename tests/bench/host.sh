@@ -63,4 +63,55 @@ capture long 62000 100000000 >/dev/null
 bound 'Resident MB, ten times the length' "$(resident_megabytes long)" 32
 heading 'Ten times the length, in seconds' usual
 compare 'A report on a window of 1 ms' "$(window_seconds long)" "$(window_seconds usual)" 1.5
-rm -rf "$WORK"/*.{raw,uftrace} "$WORK"/long.db
+
+# reports NAME DESCRIPTION
+reports() {
+    printf '%-28s' "$2"
+    for command in summary functions threads load graph stat; do
+        printf ' %10.1f' "$(calculate "1000 * $(seconds "$(report "$1" "$command")")")"
+    done
+    echo
+}
+
+live() {
+    "$RTSCOPE" "$1" --db "$WORK/live.db"
+}
+
+# daemon NAME OPTION ... records that image into $WORK/live.db, in the background.
+daemon() {
+    rm -f "$WORK"/live.db*
+    /usr/bin/time -f %M -o "$WORK/resident" "$RTSCOPE" daemon "$WORK/$1.elf" --db "$WORK/live.db" "${@:2}" >/dev/null 2>&1 &
+    until live graph >/dev/null 2>&1; do sleep 0.1; done
+}
+
+printf '\n%-28s' 'Reports, in ms'
+printf ' %10s' summary functions threads load graph stat
+echo
+make --silent firmware APP=target/demos/drone OUT="$WORK/demo.elf"
+record demo >/dev/null
+reports demo 'Small, finished'
+reports long 'Large, finished'
+firmware usual BAUD=115200 APP_CFLAGS="$PINNED_FLAGS -DCALLS=10000000"
+record usual >/dev/null
+reports usual 'Totals, finished'
+make --silent firmware APP=tests/firmware/desk OUT="$WORK/desk.elf" APP_CFLAGS='-O2 -DSCENARIO=endless'
+daemon desk --qemu
+reports live 'Small, live'
+live shutdown
+wait
+
+# Five boots of a hundred million calls each, which QEMU would need a quarter of an hour for.
+rm -f "$WORK/line"
+mkfifo "$WORK/line"
+cat "$WORK"/long.raw{,,,,} >"$WORK/line" &
+daemon long --input "$WORK/line" --keep-events 500MB
+reports live 'Large, live'
+while [[ $(live status) != *ended* ]]; do
+    live summary >/dev/null
+    live graph >/dev/null
+done
+live shutdown
+wait
+bound "Resident MB of the daemon over $(ask live 'SELECT 2 * sum(calls) FROM functions') events" \
+    "$(calculate "$(cat "$WORK/resident") * 1024 / 1e6")" 32
+rm -rf "$WORK"/live.db* "$WORK"/*.{raw,uftrace} "$WORK"/long.db

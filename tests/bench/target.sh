@@ -36,3 +36,12 @@ for probes in compiler elf; do
     bound "Bytes on the wire ($probes), per call" \
         "$(calculate "$(ask one_core 'SELECT wire_bytes FROM runs') / $calls")" 4.0
 done
+
+for probes in compiler elf; do
+    firmware agent CORES=1 PROBES=$probes MODE=totals APP_CFLAGS="$PINNED_FLAGS"
+    read -r summed_call _ <<<"$(record agent)"
+    compare "Probe ($probes) and sums, per call" "$summed_call" "$peer_call" 0.45
+done
+firmware one_core CORES=1 BAUD=115200 APP_CFLAGS="$flags"
+read -r _ summed_ns <<<"$(record one_core --clock 62500000)"
+compare 'The same on the seeded program, all included' "$(calculate "($summed_ns - $plain_ns) / $calls")" "$peer_call" 0.45

@@ -14,6 +14,7 @@
 #define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 int open(const char *path, int flags, ...);
+int __open_2(const char *path, int flags);
 int __lxstat(int version, const char *path, struct stat *status);
 
 static const char *real_path(const char *path)
@@ -65,6 +66,11 @@ int open(const char *path, int flags, ...)
     mode_t mode = va_arg(arguments, mode_t);
     va_end(arguments);
     return NEXT(open)(real_path(path), flags, mode);
+}
+
+int __open_2(const char *path, int flags)
+{
+    return open(path, flags, 0);
 }
 
 /* A pseudo-terminal has no modem lines. */

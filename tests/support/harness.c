@@ -301,5 +301,9 @@ void assert_shares_add_up(void)
         assert_equal(sum, number(core, "elapsed_ns"));
     }
     assert_equal(json_array_size(rows_of(load)), number(run_of(load), "cores"));
-    assert_equal(column_sum(report("threads"), "cpu_ns"), column_sum(load, "thread_ns"));
+    /* The rows of totals are all of one moment only when the firmware has ended. */
+    const char *end = text(run_of(load), "end");
+    if (strcmp(text(run_of(load), "mode"), "totals") != 0 || strcmp(end, "exit") == 0 ||
+        strcmp(end, "fault") == 0)
+        assert_equal(column_sum(report("threads"), "cpu_ns"), column_sum(load, "thread_ns"));
 }

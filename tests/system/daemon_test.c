@@ -271,8 +271,9 @@ TEST(stat_and_top_follow_a_live_run)
     await(AWAIT_CALLS);
     json_t *lines = report("stat 1 3");
     assert_equal(json_array_size(rows_of(lines)), 3);
-    /* Eleven calls, a hundred times a second. */
-    assert_near(number(row_at(lines, 2), "calls_per_s"), 1100, 150);
+    /* The sensor wakes a hundred times a second, and each of four cores ticks a thousand times. */
+    assert_near(number(row_at(lines, 2), "switches_per_s"), 100, 15);
+    assert_near(number(row_at(lines, 2), "irqs_per_s"), 4100, 400);
     assert_contains(shell("rtscope stat"), "core3%");
     assert_refused("needs a terminal", "rtscope top");
     shell("tmux -S tmux new-session -d -x 100 -y 30 'rtscope top; echo $? > top.status'");

@@ -39,7 +39,7 @@ TEST(a_fault_sends_the_last_moments_and_every_threads_state)
     build("desk", "stuck_then_fault", "", "MODE=flight");
     record("--qemu");
     assert_stuck("fault");
-    assert_true(number(run_of(report("load")), "elapsed_ns") < 380000000);
+    assert_string_equal(text(named(report("states"), "main"), "state"), "running");
 }
 
 TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
@@ -48,8 +48,8 @@ TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
     shell("rm -f console; { until grep -q stuck console; do sleep 0.1; done; echo stop; echo "
           "'pmemsave 0x40000000 0x1000000 ram.bin';"
           " echo 'dump-guest-memory core.elf 0x40000000 0x1000000'; echo quit; } 2>/dev/null "
-          "| " QEMU_COMMAND
-          "-icount shift=0,sleep=off -chardev null,id=trace -serial file:console -monitor stdio");
+          "| " QEMU_COMMAND "-cpu cortex-a15,cntfrq=1000000000 -icount shift=0,sleep=off -chardev "
+          "null,id=trace -serial file:console -monitor stdio");
     record("--ram-dump ram.bin");
     assert_stuck("cut");
     assert_last_calls();
@@ -65,7 +65,8 @@ TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
 TEST(the_firmware_reads_them_out_after_a_watchdog_reset)
 {
     build("desk", "stuck_then_watchdog", "", "MODE=flight");
-    shell(QEMU_COMMAND "-icount shift=0,sleep=off -chardev null,id=trace -serial stdio | basenc -d "
+    shell(QEMU_COMMAND "-cpu cortex-a15,cntfrq=1000000000 -icount shift=0,sleep=off -chardev "
+                       "null,id=trace -serial stdio | basenc -d "
                        "--base16 > rescued.raw");
     record("--input rescued.raw");
     assert_stuck("cut");

@@ -114,6 +114,17 @@ TEST(patterns_choose_by_name_and_file_and_skip_wins)
     assert_refused("no pattern", "rtscope instrument plain.elf -o other.elf --only @/dev/null");
 }
 
+TEST(the_agent_calls_no_library)
+{
+    json_t *verdicts = instrument("awkward", "stacks", "", "");
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows_of(verdicts), index, row)
+        if (g_str_has_prefix(text(row, "name"), "mem") ||
+            g_str_has_prefix(text(row, "name"), "__aeabi"))
+            assert_true(!text(row, "reason") || !strstr(text(row, "reason"), "agent"));
+}
+
 TEST(the_output_is_a_valid_elf_with_its_own_build_id_and_the_input_is_unchanged)
 {
     instrument("awkward", "entries", "", "");

@@ -52,6 +52,12 @@ SCENARIO_FUNCTION(noisy)
     sleep_ns(995 * NS_PER_MS);
 }
 
+SCENARIO_FUNCTION(busy)
+{
+    for (unsigned i = 0; i < 2000; i++)
+        filter();
+}
+
 WHOLE static void read_bus(void)
 {
     reef_mutex_lock(&bus);
