@@ -22,7 +22,7 @@ $(call one_of,BOARD,$(notdir $(wildcard boards/*)))
 KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/board_note.S
 # It is built as the application is, so that it has the same probes.
 SUBJECT_SOURCE := target/agent/cost_subject.c
-TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c)
+TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c jobs.c)
 AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c))
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 include boards/$(BOARD)/board.mk
@@ -99,10 +99,12 @@ endif
 system-flags:
 	@echo '$(subst ','\'',$(SYSTEM_FLAGS))'
 
-# Outputs are renamed into place, so that several builds can share a folder at once.
+# Outputs are renamed into place, so that several builds can share a folder at once. They may spell
+# its path differently, so the list of an object's headers names it through the variable.
 define compile
 	@mkdir -p $(@D)
-	$1 -MMD -MP -MT $@ -MF $@.$$$$.d -c $< -o $@.$$$$ && mv $@.$$$$.d $@.d && mv $@.$$$$ $@
+	$1 -MMD -MP -MT '$$(BUILD)$(@:$(BUILD)%=%)' -MF $@.$$$$.d -c $< -o $@.$$$$ && \
+	    mv $@.$$$$.d $@.d && mv $@.$$$$ $@
 endef
 
 $(SYSTEM_DIR)/wrap.options: $(SYSTEM_OBJECTS)
