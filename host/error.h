@@ -15,4 +15,9 @@
 #define FAIL_NULL(error, ...) ((void)FAIL(error, __VA_ARGS__), NULL)
 #define FAIL_NULL_AS(error, code, ...) ((void)FAIL_AS(error, code, __VA_ARGS__), NULL)
 
+/* The code of an error that is a verdict: a check or a comparison has failed. */
+enum {
+    ERROR_IS_VERDICT = 100,
+};
+
 #endif

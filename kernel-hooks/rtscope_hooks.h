@@ -17,7 +17,7 @@ extern "C" {
 /* The agent has no heap, so the kernel lends it one of these for each thread and interrupt, and
  * one rts_object for each lock, semaphore and queue. Their members are the agent's. */
 struct rts_entity {
-    uint32_t fields[6];
+    uint32_t fields[7];
     uint32_t name[RTS_NAME_BYTES / 4];
     uint32_t record;
     struct rts_entity *next, **link;
@@ -46,9 +46,17 @@ struct rts_shadow {
  * Tail calls take none. With fewer, the deepest calls run unprobed and are counted as lost. */
 #define RTS_RETURNS_FOR(stack_bytes) ((stack_bytes) / 8 + 2)
 
+struct rts_job {
+    uint64_t release;
+    uint32_t source;
+    uint8_t phase;
+    bool is_marked, has_waited;
+};
+
 struct rts_thread {
     struct rts_shadow shadow;
     struct rts_entity entity;
+    struct rts_job job;
 };
 
 struct rts_irq {
@@ -58,7 +66,8 @@ struct rts_irq {
 struct rts_object {
     const char *name;
     uint32_t id;
-    uint16_t kind;
+    uint8_t kind;
+    bool is_in_catalog;
     uint16_t described_in_round;
 };
 
@@ -123,10 +132,12 @@ RTS_API(void rts_hook_mask(const void *caller))
 RTS_API(void rts_hook_unmask(void))
 
 /* Locks, semaphores and queues. The name must last as long as the object, which needs no hook when
- * it goes. `receiver` is the waiter that it is handed to, or NULL when the caller takes it. */
+ * it goes. `holder` is a mutex's owner, or NULL. `receiver` is the waiter that it is handed to, or
+ * NULL when the caller takes it. */
 RTS_API(void rts_hook_object_create(struct rts_object *object, const char *name,
                                     enum rts_object_kind kind))
-RTS_API(void rts_hook_wait(struct rts_object *object, const void *caller))
+RTS_API(void rts_hook_wait(struct rts_object *object, struct rts_thread *holder,
+                           const void *caller))
 RTS_API(void rts_hook_take(struct rts_object *object, struct rts_thread *receiver,
                            const void *caller))
 RTS_API(void rts_hook_release(struct rts_object *object))

@@ -32,9 +32,10 @@ struct rts_flight_header {
     uint8_t image_frame[RTS_MAX_IMAGE_FRAME_BYTES];
 };
 
-/* A thread or an interrupt, kept apart from the rings, which would overwrite or drop it. */
+/* A thread, an interrupt or a contended mutex, kept apart from the rings, which would overwrite or
+ * drop it. */
 struct rts_catalog_entry {
-    /* Its THREAD or IRQ record, as in a ring. */
+    /* Its THREAD, IRQ or OBJECT record, as in a ring. */
     uint32_t word;
     uint32_t payload[RTS_THREAD_FIELDS + RTS_MAX_TEXT_BYTES / 4];
     /* The payload of a THREAD_STATE. */
@@ -79,7 +80,11 @@ static inline uint8_t *rts_put_entry(uint8_t *out, const struct rts_catalog_entr
 {
     bool is_thread = entry->word == RTS_WORD(THREAD);
     out = rts_put_head(out, RTS_TAG_TYPED, 0);
-    out = rts_put_payload(out, is_thread ? RTS_WORD(THREAD) : RTS_WORD(IRQ), entry->payload);
+    out = rts_put_payload(out,
+                          is_thread                      ? RTS_WORD(THREAD)
+                          : entry->word == RTS_WORD(IRQ) ? RTS_WORD(IRQ)
+                                                         : RTS_WORD(OBJECT),
+                          entry->payload);
     if (!is_thread || !with_state)
         return out;
     out = rts_put_head(out, RTS_TAG_TYPED, 0);

@@ -24,7 +24,8 @@
       F(core_mask, "the cores that it may run on; 0 for any") \
       F(stack_base, "the lowest address of its stack") \
       F(stack_size, "in bytes") \
-      F(is_new, "1 if it is created now")) \
+      F(is_new, "1 if it is created now") \
+      F(deadline_us, "of its jobs, or 0")) \
     R(THREAD_EXIT, thread_exit, 8, "", "The thread will not be switched in again.", \
       F(thread, "its id")) \
     R(PRIORITY, priority, 9, "", "A thread's priority changes.", \
@@ -57,7 +58,9 @@
       F(kind, "0 mutex, 1 mutex that inherits priority, 2 semaphore, 3 queue")) \
     R(WAIT, wait, 20, "", "The thread starts to wait for an object.", \
       F(object, "its id") \
-      F(caller, "the return address of the call, less code_base")) \
+      F(caller, "the return address of the call, less code_base") \
+      F(kind, "the object's, as in OBJECT") \
+      F(holder, "the thread that holds the mutex, or 0")) \
     R(TAKE, take, 21, "", "A lock, a count or an item is taken.", \
       F(object, "its id") \
       F(caller, "as in WAIT") \
@@ -145,7 +148,18 @@
       F(core, "where it last ran") \
       F(gaps, "what the frames that follow lack: bit 0 outer calls, bit 1 the innermost")) \
     R(STACK_FRAME, stack_frame, 39, "", "Follows THREAD_STATE, the innermost first.", \
-      F(address, "inside a function that the thread is in"))
+      F(address, "inside a function that the thread is in")) \
+    R(JOB, job, 40, "", "The thread marks its own jobs, and from now on has no others.", \
+      F(is_end, "0 a job is released, 1 it ends")) \
+    R(MARK, mark, 41, "name or message", "From the firmware.", \
+      F(kind, "0 a span begins, 1 it ends, 2 a value, 3 a message") \
+      F(value, "32 bits, signed")) \
+    R(JOB_SUM, job_sum, 42, "", "A thread's jobs. In a sums frame.", \
+      F(row, "its place in the table") \
+      F(context, "the thread's row") \
+      F(jobs, "that have ended") \
+      F(missed, "of those, past the thread's deadline") \
+      F(max, "the longest response, in ticks"))
 /* clang-format on */
 
 #define RTS_IGNORE(...)
@@ -166,7 +180,11 @@ enum {
 enum {
     RTS_MAX_FIELDS = 7,
     RTS_IDLE_THREAD = 0,
+    RTS_REASON_SLEEPS = 2,
+    RTS_REASON_WAITS = 3,
     RTS_REASON_INTERRUPTED = 5,
+    RTS_CAUSE_STARTED = 0,
+    RTS_KIND_INHERITING_MUTEX = 1,
     RTS_IMAGE_EMULATED = 1,
     RTS_IMAGE_TAKES_TURNS = 2,
     RTS_COST_FRACTION_BITS = 12,
@@ -201,6 +219,14 @@ enum rts_thread_state {
     RTS_STATE_WAITING,
     RTS_STATE_EXITED,
     RTS_THREAD_STATES,
+};
+
+enum rts_mark_kind {
+    RTS_MARK_BEGIN,
+    RTS_MARK_END,
+    RTS_MARK_VALUE,
+    RTS_MARK_MESSAGE,
+    RTS_MARK_KINDS,
 };
 
 enum rts_cause {

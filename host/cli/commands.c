@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #define OUTPUT_OPTIONS (WITH(DB) | WITH(FORMAT) | WITH(LIMIT))
-#define RUN_OPTIONS (OUTPUT_OPTIONS | WITH(RUN) | WITH(FROM) | WITH(TO) | WITH(CORE) | WITH(RAW))
+#define WINDOW_OPTIONS (OUTPUT_OPTIONS | WITH(RUN) | WITH(FROM) | WITH(TO))
+#define RUN_OPTIONS (WINDOW_OPTIONS | WITH(CORE) | WITH(RAW))
 #define SOURCE_OPTIONS                                                                    \
     (WITH(QEMU) | WITH(CLOCK) | WITH(SERIAL) | WITH(BAUD) | WITH(CONNECT) | WITH(INPUT) | \
      WITH(SAVE_RAW) | WITH(KEEP_EVENTS) | WITH(RUN) | WITH(DB))
@@ -50,6 +51,22 @@ const struct command commands[] = {
     {"graph", command_graph, NULL,
      LIST_OPTIONS | WITH(FUNCTION) | WITH(DEPTH) | WITH(STATIC) | WITH(STACK) | WITH(NEVER_RAN),
      "The call graph of a run, or with --static of an image", "--function crc32"},
+    {"jobs", command_jobs, NULL, WINDOW_OPTIONS | WITH(THREAD) | WITH(SORT) | WITH(DEADLINE),
+     "Response times, jitter and misses of each thread's jobs", "--deadline control=2ms"},
+    {"explain", command_explain, "THREAD", WINDOW_OPTIONS | WITH(DEADLINE) | WITH(AT),
+     "Why the thread's longest job took so long", "control"},
+    {"locks", command_locks, NULL, WINDOW_OPTIONS | WITH(SORT),
+     "Waits and holds; inversions, and orders that could deadlock", "--sort max_wait"},
+    {"irqs", command_irqs, NULL, WINDOW_OPTIONS | WITH(SORT),
+     "Count, duration, nesting and latency of each interrupt", "--sort max"},
+    {"marks", command_marks, NULL, WINDOW_OPTIONS | WITH(THREAD) | WITH(CORE) | WITH(SORT),
+     "The firmware's own spans, values and messages", "--thread control"},
+    {"replay", command_replay, NULL, WINDOW_OPTIONS | WITH(THREAD) | WITH(CORE),
+     "Calls, switches and marks as they happened", "--from 12ms --to 12.1ms"},
+    {"diff", command_diff, "RUN_A RUN_B", OUTPUT_OPTIONS | WITH(SORT) | WITH(THRESHOLD),
+     "What has changed from one run to another", "before after --threshold 5%"},
+    {"check", command_check, "RULES_FILE", WITH(DB) | WITH(FORMAT) | WITH(RUN) | WITH(JUNIT),
+     "Hold a run against a file of limits", "timing.rules --junit timing.xml"},
     {"states", command_states, NULL, OUTPUT_OPTIONS | WITH(RUN) | WITH(SORT),
      "Each thread's state and stack at the end of a flight recording", "--format json"},
     {"top", command_top, NULL, WITH(DB), "Load, hot threads and hot functions, live",
@@ -83,7 +100,7 @@ void print_command_help(const struct command *command)
         const struct option_description *option = &option_descriptions[i];
         g_autofree char *usage = g_strjoin(" ", option->name, option->value, NULL);
         if (command->options >> i & 1)
-            printf("  --%-17s %s\n", usage, option->help);
+            printf("  --%-20s %s\n", usage, option->help);
     }
     printf("\nExample: rtscope %s %s\n", command->name, command->example);
 }

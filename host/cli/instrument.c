@@ -1,30 +1,17 @@
 /* rtscope instrument. */
+#include "host/analysis/lines.h"
 #include "host/cli/budget.h"
 #include "host/cli/commands.h"
 #include "host/instrument/stubs.h"
 #include "host/report/image_reports.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* A pattern on each line; blank lines, and what follows a #, do not count. */
 static bool read_patterns(const char *path, GPtrArray *patterns, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t size;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(path, &text, &size, &failure))
-        return FAIL(error, "%s; name a file of patterns after the @", failure->message);
-    if (!g_utf8_validate(text, (gssize)size, NULL))
-        return FAIL(error, "%s is not UTF-8 text; save it as that, with a pattern on each line",
-                    path);
-    g_auto(GStrv) lines = g_strsplit_set(
-        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), "\r\n", -1);
-    for (char **line = lines; *line; line++) {
-        (*line)[strcspn(*line, "#")] = '\0';
-        if (*g_strstrip(*line))
+    g_auto(GStrv) lines = read_lines(path, "a pattern", error);
+    for (char **line = lines; line && *line; line++)
+        if (**line)
             g_ptr_array_add(patterns, g_strdup(*line));
-    }
-    return true;
+    return lines;
 }
 
 static bool gather_patterns(const struct arguments *arguments, enum option_number option,

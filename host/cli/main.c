@@ -8,6 +8,7 @@
 #include "host/report/text.h"
 
 enum {
+    EXIT_VERDICT = 1,
     EXIT_ERROR = 2,
 };
 
@@ -65,7 +66,8 @@ int main(int count, char **words)
                    g_strerror(errno));
     if (!error)
         return EXIT_SUCCESS;
+    fflush(stdout);
     g_autofree char *message = printable(error->message);
     fprintf(stderr, "rtscope: %s\n", message);
-    return EXIT_ERROR;
+    return error->code == ERROR_IS_VERDICT ? EXIT_VERDICT : EXIT_ERROR;
 }

@@ -4,8 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define REPEATABLE (WITH(ONLY) | WITH(SKIP))
-#define MAX_QUANTITY 2e18L
+#define REPEATABLE (WITH(ONLY) | WITH(SKIP) | WITH(DEADLINE))
 
 enum {
     /* Above any short option. */
@@ -60,33 +59,6 @@ void arguments_clear(struct arguments *arguments)
 {
     for (unsigned i = 0; i < OPTION_COUNT; i++)
         g_clear_pointer(&arguments->repeated[i], g_ptr_array_unref);
-}
-
-int parse_quantity(const char *text, const struct unit *units, size_t count, long double *value)
-{
-    size_t digits = strspn(text, "0123456789.");
-    g_autofree char *number = g_strndup(text, digits);
-    g_autofree char *unit = g_strstrip(g_strdup(text + digits));
-    char *end;
-    *value = strtold(number, &end);
-    for (size_t i = 0; i < count && end != number && !*end; i++) {
-        if (g_ascii_strcasecmp(unit, units[i].name) == 0 &&
-            *value * units[i].factor <= MAX_QUANTITY) {
-            *value *= units[i].factor;
-            return (int)i;
-        }
-    }
-    return -1;
-}
-
-bool parse_time(const char *text, int64_t *ns)
-{
-    static const struct unit units[] = {{"", 1},      {"ns", 1},    {"us", 1e3L}, {"µs", 1e3L},
-                                        {"μs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
-    long double value;
-    int unit = parse_quantity(text, units, G_N_ELEMENTS(units), &value);
-    *ns = unit > 0 ? (int64_t)(value + 0.5L) : 0;
-    return unit > 0 || (unit == 0 && value == 0);
 }
 
 bool option_size(const struct arguments *arguments, enum option_number option, int64_t *bytes,

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "host/analysis/quantity.h"
 #include "host/error.h"
 
 /* O(NAME, "name", "VALUE" or NULL, help) */
@@ -35,6 +36,10 @@
     O(ONLY, "only", "GLOB", "probe only these: a name, file:GLOB or @FILE of patterns; repeatable") \
     O(SKIP, "skip", "GLOB", "do not probe these, even if --only matches; repeatable") \
     O(BUDGET, "budget", "LIMIT", "by the calls in a run, probe what fits: 2% of CPU time, 90kB/s or 921600baud") \
+    O(DEADLINE, "deadline", "THREAD=TIME", "the thread's deadline, in place of the firmware's own; repeatable") \
+    O(AT, "at", "TIME", "the job that is open then, or else the next") \
+    O(THRESHOLD, "threshold", "PERCENT", "exit with 1 if anything has grown by more, such as 5%") \
+    O(JUNIT, "junit", "FILE", "also write the verdicts as JUnit XML") \
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
@@ -88,19 +93,7 @@ const char *database_path(const struct arguments *arguments);
 /* Whether writing to `path` would destroy `other`, which may be NULL, or "-" for standard input. */
 bool is_same_file(const char *path, const char *other);
 
-struct unit {
-    const char *name;
-    long double factor;
-};
-
-/* A decimal number and one of the units, in either case, with or without a space. Gives the unit's
- * index, or -1. */
-int parse_quantity(const char *text, const struct unit *units, size_t count, long double *value);
-
 bool option_size(const struct arguments *arguments, enum option_number option, int64_t *bytes,
                  GError **error);
-
-/* A decimal number and ns, us, ms or s, in either case, with or without a space; or 0. */
-bool parse_time(const char *text, int64_t *ns);
 
 #endif

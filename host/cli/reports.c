@@ -30,12 +30,14 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
         return false;
     report->format = format;
     report->filter = (struct filter){
-        .thread = arguments->options[OPTION_THREAD],
+        .thread = strcmp(arguments->command, "explain") == 0 ? arguments->operands[0]
+                                                             : arguments->options[OPTION_THREAD],
         .core = (int)core,
         .function = arguments->options[OPTION_FUNCTION],
         .by = by,
         .sort = arguments->options[OPTION_SORT],
-        .is_of_cores = strcmp(arguments->command, "load") == 0,
+        .is_of_cores =
+            g_strv_contains((const char *[]){"load", "marks", "replay", NULL}, arguments->command),
         .has_intervals = arguments->options[OPTION_INTERVAL],
     };
     return report->from_ns < report->to_ns ||
@@ -43,30 +45,34 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
                 arguments->options[OPTION_FROM], arguments->options[OPTION_TO]);
 }
 
-/* For a report that plays the events, the run is as whole as they are. */
+static bool is_command(const struct arguments *arguments, const char *const *names)
+{
+    return g_strv_contains(names, arguments->command);
+}
+
+static bool check_kept(const struct run *run, int64_t from_ns, GError **error)
+{
+    g_autoptr(GString) start = g_string_new(NULL);
+    append_duration(start, MIN(run->events_from_ns, run->elapsed_ns));
+    return from_ns >= run->events_from_ns ||
+           FAIL(error,
+                "--keep-events has dropped the events of run %s before %s; ask for the whole run's "
+                "sums, or a later --from",
+                run->name, start->str);
+}
+
 static bool check_events(const struct arguments *arguments, struct run *run,
                          const struct window *window, GError **error)
 {
-    if (window->from_ns < run->events_from_ns) {
-        g_autoptr(GString) start = g_string_new(NULL);
-        append_duration(start, MIN(run->events_from_ns, run->elapsed_ns));
-        return FAIL(error,
-                    "--keep-events has dropped the events of run %s before %s; ask for the whole "
-                    "run's sums, or a later --from",
-                    run->name, start->str);
-    }
-    if (run->mode != RTS_MODE_TOTALS)
-        return true;
-    if (window->is_raw ||
-        !g_strv_contains((const char *[]){"load", "threads", NULL}, arguments->command))
+    if (run->mode == RTS_MODE_TOTALS &&
+        (window->is_raw ||
+         is_command(arguments, (const char *[]){"functions", "graph", "summary", NULL})))
         return FAIL(error,
                     "run %s has totals and no single calls; ask for the whole run without --raw, "
                     "or record with MODE=trace",
                     run->name);
-    run->lost_events = run->lost_scheduling;
-    run->untabled_calls = run->stale_ns = 0;
-    run->is_complete &= run->lost_scheduling == 0;
-    return true;
+    run_rely_on_events(run);
+    return check_kept(run, window->from_ns, error);
 }
 
 /* The stored sums answer for the whole run; anything else plays its events again. */
@@ -82,6 +88,14 @@ static bool select_window(const struct arguments *arguments, struct report *repo
                     "--from %s is past the end of run %s, which lasts %s; choose an earlier time",
                     arguments->options[OPTION_FROM], run->name, length->str);
     }
+    report->filter.from_ns = report->from_ns;
+    report->filter.to_ns = report->to_ns;
+    if (is_command(arguments, (const char *[]){"locks", "marks", "replay", NULL}))
+        run_rely_on_events(run);
+    /* These read single events, and need no sums. */
+    if (is_command(arguments, (const char *[]){"explain", "marks", "replay", NULL}))
+        return strcmp(arguments->command, "explain") == 0 ||
+               check_kept(run, report->from_ns, error);
     struct window window = {report->from_ns, report->to_ns, 0,
                             needs_paths ? report->filter.core : -1, report->is_raw};
     if (!option_time(arguments, OPTION_INTERVAL, 1, &window.interval_ns, error))
@@ -168,4 +182,24 @@ bool command_sql(const struct arguments *arguments, GError **error)
 bool command_states(const struct arguments *arguments, GError **error)
 {
     return report_on_run(arguments, report_last_states, error);
+}
+
+bool command_locks(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_locks, error);
+}
+
+bool command_irqs(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_irqs, error);
+}
+
+bool command_marks(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_marks, error);
+}
+
+bool command_replay(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_replay, error);
 }

@@ -3,6 +3,7 @@
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
 #include "host/store/results.h"
+#include "host/store/scheduling.h"
 #include "host/store/trim.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
@@ -45,14 +46,49 @@ static void store_sums(struct recording *recording, const struct profile_results
     store_add_sums(recording->plan->store, &recording->run, results, with_paths);
 }
 
-/* In totals mode the events give only names: the target's sums are whole, and theirs may not be. */
+/* A site is a return address. After a tail call, it is the exit probe's, and says nothing. */
+static void name_site(struct recording *recording, uint32_t site)
+{
+    struct image *image = recording->plan->image;
+    uint32_t address = ((uint32_t)(recording->code_base + site) & ~1U) - 2;
+    const struct function_symbol *function = image_function_at(image, address);
+    if (!function || g_str_has_prefix(function->symbol, "rts_"))
+        return;
+    g_autofree char *name = readable_name(function->symbol);
+    struct source_place place = image_line_at(image, address);
+    g_autofree char *file = place.file ? g_path_get_basename(place.file) : NULL;
+    g_autofree char *whole = file ? g_strdup_printf("%s (%s:%d)", name, file, place.line) : NULL;
+    store_add_site(recording->plan->store, &recording->run, site, whole ? whole : name);
+}
+
+static void store_scheduling(struct recording *recording, const struct profile_results *results)
+{
+    struct store *store = recording->plan->store;
+    for (guint i = 0; i < results->objects->len; i++)
+        store_add_object(store, &recording->run,
+                         &g_array_index(results->objects, struct object_info, i));
+    size_t index = 0;
+    for (const struct measure *measure;
+         (measure = sum_table_next(&results->sums.measures, &index));)
+        if (measure->kind == MEASURE_SITE)
+            name_site(recording, (uint32_t)measure->subject);
+    store_add_jobs_and_marks(store, &recording->run, &results->sums);
+    g_autoptr(GArray) deadlocks = profile_find_deadlocks(recording->player->profile);
+    store_set_deadlocks(store, &recording->run, deadlocks);
+}
+
+/* In totals mode the events give no times of threads or cores: the target's sums are whole, and
+ * theirs may not be. */
 void outcome_store_results(struct recording *recording, bool is_last)
 {
     struct profile *profile = recording->player->profile;
     const struct profile_results *results =
         profile_settle(profile, recording->player->now_ns, is_last);
     store_add_contexts(recording->plan->store, &recording->run, results);
-    if (recording->run.mode != RTS_MODE_TOTALS) {
+    store_scheduling(recording, results);
+    if (recording->run.mode == RTS_MODE_TOTALS) {
+        store_add_measures(recording->plan->store, &recording->run, &results->sums);
+    } else {
         int64_t now_us = g_get_monotonic_time();
         bool with_paths =
             is_last || now_us - recording->paths_stored_us >

@@ -3,6 +3,7 @@
 #include "host/daemon/last_states.h"
 #include "host/daemon/outcome.h"
 #include "host/store/results.h"
+#include "host/store/scheduling.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
 /* By then every row has had several chances to arrive. */
@@ -187,6 +188,11 @@ static void add_catalog(struct recording *recording, struct frame frame)
             context.id = (uint32_t)event.thread.id;
             context.priority = (uint32_t)event.thread.priority;
             context.stack_size = (uint32_t)event.thread.stack_size;
+            context.deadline_ns = (int64_t)(uint32_t)event.thread.deadline_us * 1000;
+        } else if (event.type == RTS_OBJECT) {
+            store_add_object(
+                recording->plan->store, &recording->run,
+                &(struct object_info){(uint32_t)event.object.id, (int)event.object.kind, name});
         } else if (event.type == RTS_IRQ) {
             context.id = CONTEXT_OF_IRQ(event.irq.number);
         }
@@ -329,6 +335,7 @@ bool recording_finish(struct recording *recording, enum run_end end, GError **er
     bool has_played = check_limits(recording, error) && play(recording, error);
     if (!has_played)
         recording->run.end = RUN_CUT;
+    profile_close_jobs(recording->player->profile, recording->player->now_ns);
     if (recording->run.mode == RTS_MODE_FLIGHT) {
         profile_finish(recording->player->profile, recording->player->now_ns);
         outcome_store_results(recording, true);

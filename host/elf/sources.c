@@ -70,26 +70,35 @@ Dwarf *image_dwarf(struct image *image)
     return image->sources->dwarf;
 }
 
-struct source_place image_source_of(struct image *image, uint64_t address)
+struct source_place image_line_at(struct image *image, uint64_t address)
 {
     Dwarf *dwarf = image_dwarf(image);
-    struct sources *sources = image->sources;
     struct source_place place = {0};
     Dwarf_Die unit;
-    if (!dwarf || !dwarf_addrdie(dwarf, address, &unit))
+    Dwarf_Line *line =
+        dwarf && dwarf_addrdie(dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+    const char *file = dwarf_linesrc(line, NULL, NULL);
+    if (file) {
+        place.file = keep_path(image->sources, &unit, file);
+        dwarf_lineno(line, &place.line);
+    }
+    return place;
+}
+
+struct source_place image_source_of(struct image *image, uint64_t address)
+{
+    struct source_place place = image_line_at(image, address);
+    struct sources *sources = image->sources;
+    Dwarf_Die unit;
+    if (!sources->dwarf || !dwarf_addrdie(sources->dwarf, address, &unit))
         return place;
     if (g_hash_table_add(sources->read_units, unit.addr))
         dwarf_getfuncs(&unit, note_function, sources, 0);
     const struct source_place *declared =
         g_hash_table_lookup(sources->places, GSIZE_TO_POINTER(address));
-    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
-    const char *file = dwarf_linesrc(line, NULL, NULL);
-    if (file) {
-        place.file = keep_path(sources, &unit, file);
-        dwarf_lineno(line, &place.line);
-    }
     /* Assembly has only lines, and for a C library GCC declares functions at their prototypes. */
     const char *unit_file = dwarf_diename(&unit);
-    bool is_in_unit_file = file && unit_file && place.file == keep_path(sources, &unit, unit_file);
+    bool is_in_unit_file =
+        place.file && unit_file && place.file == keep_path(sources, &unit, unit_file);
     return declared && (declared->file == place.file || !is_in_unit_file) ? *declared : place;
 }

@@ -12,6 +12,8 @@ struct source_place {
     int line;
 };
 
+struct source_place image_line_at(struct image *image, uint64_t address);
+
 /* `address` is where the function starts. */
 struct source_place image_source_of(struct image *image, uint64_t address);
 

@@ -8,6 +8,7 @@ static void free_context(void *pointer)
     g_free(context->info.name);
     path_tree_clear(&context->info.paths, NULL);
     call_stack_clear(&context->stack);
+    g_clear_pointer(&context->spans, g_array_unref);
     g_free(context);
 }
 
@@ -18,9 +19,24 @@ void contexts_init(struct profile *profile)
     profile->results.exited = g_ptr_array_new_with_free_func(free_context);
 }
 
+struct context *contexts_look_up(const struct profile *profile, int64_t id)
+{
+    return g_hash_table_lookup(profile->results.contexts, &id);
+}
+
+bool contexts_was_unseen(const struct profile *profile, const struct context *thread,
+                         int64_t since_ns)
+{
+    for (unsigned i = 0; profile->has_had_gap && i < profile->core_count; i++)
+        if ((profile->cores[i].is_in_gap || profile->cores[i].gap_ended_ns > since_ns) &&
+            (thread->core_mask == 0 || thread->core_mask >> i & 1))
+            return true;
+    return false;
+}
+
 struct context *contexts_find(struct profile *profile, int64_t id)
 {
-    struct context *context = g_hash_table_lookup(profile->results.contexts, &id);
+    struct context *context = contexts_look_up(profile, id);
     if (context)
         return context;
     context = g_new(struct context, 1);
@@ -29,6 +45,7 @@ struct context *contexts_find(struct profile *profile, int64_t id)
         .stack.context = &context->info,
         .seen_ns = -1,
         .running_on = NO_CORE,
+        .job = {-1, -1, -1, -1},
     };
     g_hash_table_insert(profile->results.contexts, &context->info.id, context);
     if (g_hash_table_size(profile->results.contexts) > MAX_LIVE_THREADS + MAX_OTHER_CONTEXTS ||
@@ -63,11 +80,16 @@ void contexts_describe(struct profile *profile, const struct event *event)
     struct context *thread = contexts_find(profile, (uint32_t)event->thread.id);
     if (event->type == RTS_PRIORITY) {
         set_priority(&thread->info, event->priority.base);
+        thread->effective_priority = (uint32_t)event->priority.effective;
         return;
     }
     set_name(&thread->info, event->text);
     set_priority(&thread->info, event->thread.priority);
     thread->info.stack_size = (int64_t)MIN(event->thread.stack_size, INT64_MAX);
+    int64_t deadline_ns = (int64_t)(uint32_t)event->thread.deadline_us * 1000;
+    thread->info.has_changed |= thread->info.deadline_ns != deadline_ns;
+    thread->info.deadline_ns = deadline_ns;
+    thread->effective_priority = MAX(thread->effective_priority, thread->info.priority);
     thread->core_mask = event->thread.core_mask;
     if (event->thread.is_new)
         thread->seen_ns = event->time_ns;

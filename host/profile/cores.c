@@ -1,5 +1,6 @@
 /* Who has each core, and for how long. */
 #include "host/profile/state.h"
+#include "host/profile/view.h"
 
 static bool is_idle(const struct core *core)
 {
@@ -105,6 +106,7 @@ static void push_level(struct profile *profile, struct core *core, enum owner ow
         call_stack_bind(stack, &profile->ledger);
     }
     stack->scope->switches += owner == OWNER_IRQ;
+    level->entered = stack_instant(stack, core->booked_ns);
 }
 
 static void pop_level(struct profile *profile, struct core *core, int64_t now_ns)
@@ -249,21 +251,58 @@ static struct instant instant_of(const struct core *core, const struct event *ev
                             event->time_ns};
 }
 
-/* Adds what lies before the record's stamp, and returns what lies after it. */
-static int64_t charge(const struct profile *profile, struct core *core, const struct event *event)
+struct cost profile_cost_of(const struct profile *profile, const struct event *event,
+                            int64_t *exception)
 {
     const struct cost *costs = profile->costs.of;
     uint64_t kind = event->type;
+    *exception = 0;
+    if (kind == EVENT_ENTER || kind == EVENT_RETURN)
+        return costs[kind == EVENT_ENTER ? RTS_COST_ENTRY : RTS_COST_RETURN];
     if (kind == RTS_AGENT_BEGIN)
-        kind = RTS_COST_AGENT_BEGIN + MIN(event->agent_begin.cause, RTS_CAUSE_OTHER);
-    else if (kind >= RTS_COST_ENTRY)
-        return 0;
+        return costs[RTS_COST_AGENT_BEGIN + MIN(event->agent_begin.cause, RTS_CAUSE_OTHER)];
+    struct cost cost = kind < RTS_COST_ENTRY ? costs[kind] : (struct cost){0};
     /* Whoever is interrupted also pays for the way back, sooner or later. */
     if (kind == RTS_IRQ_ENTER)
-        *(is_agents_irq(event) ? &core->debt : &core->exception_debt) +=
-            costs[RTS_COST_EXCEPTION].before;
-    core->debt += costs[kind].before;
-    return costs[kind].after;
+        *(is_agents_irq(event) ? &cost.before : exception) += costs[RTS_COST_EXCEPTION].before;
+    return cost;
+}
+
+/* Where cores take turns, one that ran since then has held up this one. */
+static bool has_awaited_turn(const struct profile *profile, const struct core *core,
+                             int64_t since_ns)
+{
+    for (const struct core *other = profile->cores;
+         profile->has_had_turn && other < profile->cores + profile->core_count; other++)
+        if (other != core && (other->slice.start_ns >= since_ns ||
+                              (other->owner != OWNER_IDLE && other->owner != OWNER_AWAY)))
+            return true;
+    return false;
+}
+
+static void measure_irq(struct profile *profile, struct core *core, const struct event *event)
+{
+    const struct level *level =
+        core->nesting > 0 && core->nesting <= MAX_NESTING ? innermost(core) : NULL;
+    if (!level || level->owner != OWNER_IRQ)
+        return;
+    struct sums *sums = &profile->results.sums;
+    int64_t irq = level->stack.context->id;
+    struct occasion occasion = {level->entered.wall_ns, irq, 0};
+    if (event->type == RTS_IRQ_DUE) {
+        int64_t due_ns = profile_ns(profile, event->irq_due.due_low, event->irq_due.due_high);
+        if (due_ns >= 0 && !has_awaited_turn(profile, core, due_ns))
+            sums_add_measure(sums, MEASURE_IRQ_LATENCY, irq, level->entered.wall_ns - due_ns,
+                             occasion);
+        return;
+    }
+    sums_add_measure(sums, MEASURE_IRQ_TIME, irq, level->stack.cpu_ns - level->entered.cpu_ns,
+                     occasion);
+    unsigned depth = 0;
+    for (unsigned i = 0; i + 1 < core->nesting; i++)
+        depth += core->levels[i].owner != OWNER_AGENT;
+    if (depth > 0)
+        sums_add_measure(sums, MEASURE_IRQ_DEPTH, irq, depth, occasion);
 }
 
 /* The scheduler's work between an interrupt and the switch that it caused is not the thread's. */
@@ -286,6 +325,7 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         if (event->context_switch.reason == RTS_REASON_INTERRUPTED)
             book_way_to_switch(profile, core, now_ns);
         switch_thread(profile, core, (uint32_t)event->context_switch.thread, now_ns);
+        locks_find_inversions(profile);
         break;
     case RTS_IRQ_ENTER:
         push_level(profile, core, is_agents_irq(event) ? OWNER_AGENT : OWNER_IRQ,
@@ -295,6 +335,7 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         push_level(profile, core, OWNER_AGENT, CONTEXT_IDLE);
         break;
     case RTS_IRQ_EXIT:
+        measure_irq(profile, core, event);
         core->resumed_cpu_ns = core->thread ? core->thread->cpu_ns : -1;
         pop_level(profile, core, now_ns);
         break;
@@ -304,6 +345,7 @@ static void change_owner(struct profile *profile, struct core *core, const struc
     case EVENT_AWAY:
     case EVENT_BACK:
         core->is_away = event->type == EVENT_AWAY;
+        profile->has_had_turn = true;
         break;
     case EVENT_GAP:
         begin_gap(profile, core, now_ns);
@@ -314,6 +356,8 @@ static void change_owner(struct profile *profile, struct core *core, const struc
     default:
         vacate(profile, core, now_ns);
         core->thread = &core->idle;
+        core->has_stopped = true;
+        core->stopped_ns = now_ns;
     }
     core_reassign(profile, core, now_ns);
 }
@@ -321,7 +365,12 @@ static void change_owner(struct profile *profile, struct core *core, const struc
 __attribute__((noinline)) static void apply_other(struct profile *profile, struct core *core,
                                                   const struct event *event)
 {
-    int64_t cost_after = charge(profile, core, event);
+    int64_t exception;
+    struct cost cost = profile_cost_of(profile, event, &exception);
+    core->debt += cost.before;
+    core->exception_debt += exception;
+    jobs_apply(profile, core, event);
+    locks_apply(profile, core, event);
     switch (event->type) {
     case RTS_SKIPPED:
         profile->ledger.tally.skipped_calls += (uint32_t)event->skipped.calls;
@@ -352,6 +401,12 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
     case RTS_THREAD_EXIT:
         exit_thread(profile, (uint32_t)event->thread_exit.thread, event->time_ns);
         break;
+    case RTS_IRQ_DUE:
+        measure_irq(profile, core, event);
+        break;
+    case RTS_MARK:
+        marks_apply(profile, core, event);
+        break;
     case RTS_JUMP_SET:
         if (core->active)
             call_stack_set_jump(core->active, event->jump_set.buffer);
@@ -364,7 +419,7 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
     default:
         break;
     }
-    core->debt += cost_after;
+    core->debt += cost.after;
 }
 
 void profile_apply(struct profile *profile, const struct event *event)

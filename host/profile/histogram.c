@@ -105,3 +105,11 @@ int64_t histogram_percentile(const void *saved, size_t size, unsigned percent)
     }
     return -1;
 }
+
+void histogram_spread(const void *saved, size_t size, int64_t least, int64_t most, int64_t *bins,
+                      unsigned count)
+{
+    for (struct walk walk = {.archive = archive_loading(saved, size)}; read_bucket(&walk);)
+        bins[(__int128)(CLAMP(middle_of(walk.bucket), least, most) - least) * count /
+             ((__int128)most - least + 1)] += (int64_t)walk.count;
+}

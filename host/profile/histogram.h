@@ -46,6 +46,10 @@ void histogram_save(const struct histogram *histogram, GByteArray *saved);
 /* Adds one saved histogram to another, which may be empty. */
 void histogram_merge(GByteArray *saved, const void *other, size_t other_size);
 
+/* Adds each bucket's count to one of `count` equal bins from `least` to `most`. */
+void histogram_spread(const void *saved, size_t size, int64_t least, int64_t most, int64_t *bins,
+                      unsigned count);
+
 /* The middle of the bucket that holds the value of that rank, by the nearest-rank method; -1 if
  * the histogram is empty. */
 int64_t histogram_percentile(const void *saved, size_t size, unsigned percent);

@@ -7,7 +7,7 @@ enum {
 struct player *player_new(unsigned cores, struct timebase timebase, struct frame_source source)
 {
     struct player *player = g_new(struct player, 1);
-    *player = (struct player){merger_new(cores, timebase, source), profile_new(cores), 0};
+    *player = (struct player){merger_new(cores, timebase, source), profile_new(cores, timebase), 0};
     return player;
 }
 

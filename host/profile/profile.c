@@ -8,7 +8,7 @@ enum {
     FULL_SUMS_BYTES = 6 << 20,
 };
 
-struct profile *profile_new(unsigned cores)
+struct profile *profile_new(unsigned cores, struct timebase timebase)
 {
     struct profile *profile = g_malloc0(sizeof *profile + cores * sizeof(struct core));
     profile->core_count = cores;
@@ -18,7 +18,9 @@ struct profile *profile_new(unsigned cores)
         .paths_core = NO_CORE,
     };
     sums_init(&profile->results.sums);
+    profile->timebase = timebase;
     contexts_init(profile);
+    locks_init(profile);
     for (unsigned i = 0; i < cores; i++) {
         struct core *core = &profile->cores[i];
         core->number = core->idle.core = core->slice.core = i;
@@ -68,6 +70,7 @@ void profile_free(struct profile *profile)
     g_hash_table_unref(profile->results.contexts);
     g_ptr_array_unref(profile->results.exited);
     sums_clear(&profile->results.sums);
+    locks_clear(profile);
     g_free(profile);
 }
 
@@ -126,6 +129,7 @@ static void empty_results(struct profile *profile)
     sums_init(&results->sums);
     memset(results->core_ns, 0, profile->core_count * sizeof results->core_ns[0]);
     contexts_drop_exited(profile);
+    g_array_set_size(results->objects, 0);
 }
 
 void profile_forget(struct profile *profile)
@@ -228,6 +232,11 @@ static void archive_thread(struct profile *profile, struct context *thread, stru
     ARCHIVE_SIGNED(archive, thread->seen_ns);
     ARCHIVE(archive, thread->has_run);
     ARCHIVE(archive, thread->has_exited);
+    ARCHIVE(archive, thread->is_blocked);
+    ARCHIVE_SIGNED(archive, thread->effective_priority);
+    ARCHIVE_SIGNED(archive, thread->info.deadline_ns);
+    jobs_archive(&thread->job, archive);
+    locks_archive_thread(thread, archive);
     call_stack_archive(&thread->stack, archive);
 }
 
@@ -278,6 +287,8 @@ static void archive_core(struct profile *profile, struct core *core, struct arch
         id = archive_signed(archive, level->stack.context ? level->stack.context->id : 0);
         level->stack.context = &contexts_find(profile, MIN(id, CONTEXT_UNKNOWN_IRQ))->info;
         call_stack_archive(&level->stack, archive);
+        ARCHIVE_SIGNED(archive, level->entered.cpu_ns);
+        ARCHIVE_SIGNED(archive, level->entered.wall_ns);
     }
 }
 
@@ -286,7 +297,9 @@ void profile_archive(struct profile *profile, struct archive *archive)
     if (archive_is_loading(archive))
         profile_settle(profile, 0, false);
     ARCHIVE(archive, profile->has_had_gap);
+    ARCHIVE(archive, profile->has_had_turn);
     archive_threads(profile, archive);
+    locks_archive(profile, archive);
     for (unsigned i = 0; i < profile->core_count; i++)
         archive_core(profile, &profile->cores[i], archive);
     if (archive_is_loading(archive))

@@ -32,10 +32,30 @@ struct context_info {
     int64_t id;
     /* NULL until the firmware has described it. */
     char *name;
-    int64_t priority, stack_size;
+    int64_t priority, stack_size, deadline_ns;
     /* The store does not have this yet. */
     bool has_changed;
     struct path_tree paths;
+};
+
+/* A mutex, a semaphore or a queue. */
+struct object_info {
+    uint32_t id;
+    /* As on the wire, or -1. */
+    int kind;
+    /* NULL unless the store does not have it yet. */
+    char *name;
+};
+
+static inline bool is_mutex_kind(int kind)
+{
+    return kind >= 0 && kind <= RTS_KIND_INHERITING_MUTEX;
+}
+
+/* A thread that waits for a mutex which, through any others, waits for it. */
+struct deadlock_link {
+    int64_t thread, holder;
+    uint32_t mutex, site;
 };
 
 struct ended_call {
@@ -67,6 +87,8 @@ struct profile_results {
     /* Of struct context_info: those that live, and those that have exited. */
     GHashTable *contexts;
     GPtrArray *exited;
+    /* Of struct object_info: those that have been described. */
+    GArray *objects;
 };
 
 /* Over all events that the engine has seen. */
@@ -82,7 +104,7 @@ struct profile_tally {
 
 struct profile;
 
-struct profile *profile_new(unsigned cores);
+struct profile *profile_new(unsigned cores, struct timebase timebase);
 void profile_free(struct profile *profile);
 
 /* What it takes out of the times and books to the agent; at first nothing. */
@@ -105,6 +127,12 @@ void profile_restart(struct profile *profile, int64_t now_ns);
 void profile_take_load(struct profile *profile, int64_t now_ns, int64_t core_ns[][OWNERS]);
 /* Tells the observer of the calls and slices that are still open. */
 void profile_finish(struct profile *profile, int64_t now_ns);
+
+/* Adds the jobs that are still open at the end of the run to the results. */
+void profile_close_jobs(struct profile *profile, int64_t now_ns);
+
+/* Of struct deadlock_link. */
+GArray *profile_find_deadlocks(const struct profile *profile);
 
 /* Whether the results take enough memory that they should be stored and forgotten. */
 bool profile_is_full(const struct profile *profile);

@@ -56,6 +56,9 @@ void sums_init(struct sums *sums)
     init_table(&sums->scopes, FIRST_SLOTS);
     init_table(&sums->functions, FIRST_SLOTS);
     init_table(&sums->edges, FIRST_SLOTS);
+    init_table(&sums->measures, FIRST_SLOTS);
+    sums->jobs = g_array_new(false, false, sizeof(struct job));
+    sums->marks = g_array_new(false, false, sizeof(struct mark));
     sums->bytes = sums->timed_calls = 0;
 }
 
@@ -64,6 +67,12 @@ void sums_clear(struct sums *sums)
     size_t index = 0;
     for (struct function_sum *sum; (sum = sum_table_next(&sums->functions, &index));)
         histogram_clear(&sum->histogram);
+    index = 0;
+    for (struct measure *measure; (measure = sum_table_next(&sums->measures, &index));)
+        histogram_clear(&measure->histogram);
+    clear_table(&sums->measures);
+    g_array_unref(sums->jobs);
+    g_array_unref(sums->marks);
     clear_table(&sums->scopes);
     clear_table(&sums->functions);
     clear_table(&sums->edges);
@@ -103,4 +112,33 @@ struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, u
     edge->caller = caller;
     edge->callee = sums_function(sums, caller->scope, function);
     return edge;
+}
+
+struct measure *sums_measure(struct sums *sums, enum measure_kind kind, int64_t subject)
+{
+    uint64_t key = (uint64_t)subject * MEASURE_KINDS + kind;
+    struct measure *measure = sum_table_find(&sums->measures, key)->sum;
+    if (!measure) {
+        measure = add(sums, &sums->measures, key, sizeof *measure);
+        *measure = (struct measure){kind, subject, .min_ns = INT64_MAX, .max_ns = -1};
+    }
+    return measure;
+}
+
+void sums_add_measure(struct sums *sums, enum measure_kind kind, int64_t subject, int64_t ns,
+                      struct occasion occasion)
+{
+    struct measure *measure = sums_measure(sums, kind, subject);
+    ns = MAX(ns, 0);
+    measure->count++;
+    measure->total_ns += ns;
+    measure->min_ns = MIN(measure->min_ns, ns);
+    if (ns > measure->max_ns) {
+        measure->max_ns = ns;
+        measure->longest = occasion;
+    }
+    if (kind == MEASURE_RESPONSE || kind == MEASURE_RELEASE_LATENCY || kind == MEASURE_IRQ_TIME) {
+        sums->bytes += histogram_add(&measure->histogram, (uint64_t)ns);
+        sums->timed_calls++;
+    }
 }

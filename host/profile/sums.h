@@ -3,7 +3,7 @@
 #ifndef PROFILE_SUMS_H
 #define PROFILE_SUMS_H
 
-#include "host/profile/histogram.h"
+#include "host/profile/measures.h"
 
 /* Callers that are no function: none, or one that was entered in a gap. Real numbers are lower. */
 #define FUNCTION_ROOT UINT32_MAX
@@ -56,7 +56,9 @@ struct sum_table {
 };
 
 struct sums {
-    struct sum_table scopes, functions, edges;
+    struct sum_table scopes, functions, edges, measures;
+    /* Of struct job and struct mark, in the order in which they end. */
+    GArray *jobs, *marks;
     /* Roughly the memory that they take. */
     size_t bytes;
     uint64_t timed_calls;
@@ -68,6 +70,10 @@ void sums_clear(struct sums *sums);
 struct scope *sums_scope(struct sums *sums, int64_t context, unsigned core);
 struct function_sum *sums_function(struct sums *sums, const struct scope *scope, uint32_t function);
 struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function);
+
+struct measure *sums_measure(struct sums *sums, enum measure_kind kind, int64_t subject);
+void sums_add_measure(struct sums *sums, enum measure_kind kind, int64_t subject, int64_t ns,
+                      struct occasion occasion);
 
 /* Walks a table: `*index` starts at 0. NULL after the last. */
 void *sum_table_next(const struct sum_table *table, size_t *index);

@@ -4,7 +4,8 @@ enum {
     MAX_ROWS = 1 << 20,
 };
 
-/* A context has switches and migrations in place of calls and self time. */
+/* In place of calls and self time, a context has switches and migrations, and jobs have their
+ * number and their misses. */
 struct figures {
     int64_t calls, self_ns, total_ns;
 };
@@ -96,6 +97,11 @@ static void read_row(const struct totals *totals, struct row *row, const struct 
         row->figures = (struct figures){count_of(event->context_sum.switches),
                                         count_of(event->context_sum.migrations),
                                         ns_of(totals, event->context_sum.cpu)};
+    } else if (event->type == RTS_JOB_SUM) {
+        row->parent = (uint32_t)event->job_sum.context;
+        row->figures =
+            (struct figures){count_of(event->job_sum.jobs), count_of(event->job_sum.missed), 0};
+        row->max_ns = ns_of(totals, event->job_sum.max);
     } else if (event->type == RTS_FUNCTION_SUM) {
         row->parent = (uint32_t)event->function_sum.context;
         row->subject = event->function_sum.function > INT32_MAX
@@ -113,7 +119,7 @@ static void read_row(const struct totals *totals, struct row *row, const struct 
     }
 }
 
-/* All three kinds start with the row's number. */
+/* All kinds start with the row's number. */
 static void add_row(struct totals *totals, const struct frame *frame, const struct event *event)
 {
     if (event->edge_sum.row == 0 || event->edge_sum.row >= MAX_ROWS)
@@ -179,7 +185,7 @@ void totals_add(struct totals *totals, struct frame frame)
     core->next_frame = frame.sequence + 1;
     for (struct event event; frame_next_notice(&frame, &event);) {
         if (event.type == RTS_CONTEXT_SUM || event.type == RTS_FUNCTION_SUM ||
-            event.type == RTS_EDGE_SUM)
+            event.type == RTS_EDGE_SUM || event.type == RTS_JOB_SUM)
             add_row(totals, &frame, &event);
         else if (event.type == RTS_LOAD_SUM)
             add_load(totals, core, &event);
@@ -257,7 +263,14 @@ static bool take_row(const struct totals *totals, const struct row *row, struct 
     struct function_sum *function =
         row->type == RTS_FUNCTION_SUM ? function_of(totals, row, sums) : NULL;
     struct edge_sum *edge = row->type == RTS_EDGE_SUM ? edge_of(totals, row, sums) : NULL;
-    if (scope) {
+    const struct row *thread =
+        row->type == RTS_JOB_SUM ? row_at(totals, row->parent, RTS_CONTEXT_SUM) : NULL;
+    if (thread) {
+        struct measure *jobs = sums_measure(sums, MEASURE_COUNTED_JOB, thread->subject);
+        jobs->count += more.calls;
+        jobs->max_ns = totals->has_older_extremes ? -1 : MAX(jobs->max_ns, row->max_ns);
+        sums_measure(sums, MEASURE_COUNTED_MISS, thread->subject)->count += more.self_ns;
+    } else if (scope) {
         scope->switches += more.calls;
         scope->migrations += more.self_ns;
         scope->cpu_ns += more.total_ns;
@@ -274,7 +287,7 @@ static bool take_row(const struct totals *totals, const struct row *row, struct 
             edge->callee->max_ns = MAX(edge->callee->max_ns, row->max_ns);
         }
     }
-    return scope || function || edge;
+    return thread || scope || function || edge;
 }
 
 void totals_take(struct totals *totals, struct profile_results *results, struct totals_loss *loss)

@@ -73,7 +73,8 @@ static void row(struct table *table, const struct value *values)
 
 static void end(struct table *table)
 {
-    fputs(table->row_count ? "\n ]}\n" : "]}\n", table->out);
+    fprintf(table->out, "%s]%s%s}\n", table->row_count ? "\n " : "", table->aside ? ",\n " : "",
+            table->aside ? table->aside : "");
 }
 
 const struct table_writer json_writer = {begin, row, end};

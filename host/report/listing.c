@@ -3,9 +3,13 @@
 void listing_init(struct listing *listing, const char *const *names, size_t column_count,
                   size_t text_column_count)
 {
-    *listing = (struct listing){names, column_count, text_column_count,
+    *listing = (struct listing){names,
+                                column_count,
+                                text_column_count,
                                 g_array_new(false, false, sizeof(struct value)),
-                                g_string_chunk_new(65536)};
+                                g_string_chunk_new(65536),
+                                NULL,
+                                false};
 }
 
 void listing_clear(struct listing *listing)
@@ -31,6 +35,8 @@ static int compare_rows(const void *first, const void *second, void *column)
     const struct value *b = *(const struct value *const *)second + GPOINTER_TO_SIZE(column);
     if (a->type == VALUE_NULL || b->type == VALUE_NULL)
         return (a->type == VALUE_NULL) - (b->type == VALUE_NULL);
+    if (a->type == VALUE_REAL)
+        return (a->real < b->real) - (a->real > b->real);
     return a->type == VALUE_TEXT ? strcmp(a->text, b->text)
                                  : (a->integer < b->integer) - (a->integer > b->integer);
 }
@@ -56,11 +62,13 @@ bool listing_print(const struct listing *listing, const struct report *report, i
         columns[i] = column_named(listing->names[i]);
     int64_t shown = MIN(row_limit(report, default_rows), rows->len);
     struct table table;
-    print_heading(report);
+    if (!listing->is_headless)
+        print_heading(report);
     table_begin(&table, report->out, report->format, report->run->id ? report->run : NULL, columns,
                 count);
     for (int64_t i = 0; i < shown; i++)
         table_row(&table, rows->pdata[i]);
+    table.aside = listing->aside;
     table_end(&table);
     print_shortened_note(report, shown, rows->len, "rows");
     return true;

@@ -1,4 +1,4 @@
-/* Rows that come from an image and not from the store: gathered, sorted and written. */
+/* Rows that are worked out, and not read from the store: gathered, sorted and written. */
 #ifndef REPORT_LISTING_H
 #define REPORT_LISTING_H
 
@@ -12,6 +12,10 @@ struct listing {
     /* Of struct value, row after row. */
     GArray *cells;
     GStringChunk *texts;
+    /* More members for JSON, or NULL. */
+    const char *aside;
+    /* The caller has printed the heading. */
+    bool is_headless;
 };
 
 void listing_init(struct listing *listing, const char *const *names, size_t column_count,

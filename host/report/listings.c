@@ -1,5 +1,6 @@
-/* The reports that are one plain table: functions, threads and runs. */
+/* The reports that are one plain table. */
 #include "host/report/report.h"
+#include "host/store/scheduling.h"
 
 /* It tells apart two functions of one name. */
 static struct value where_defined(const struct rows *rows, GString *scratch)
@@ -24,6 +25,7 @@ const struct layout functions_layout = {
     function_extras,
     G_N_ELEMENTS(function_extras),
     30,
+    NULL,
 };
 
 const struct layout threads_layout = {
@@ -64,4 +66,21 @@ bool report_last_states(const struct report *report, GError **error)
                     "record with MODE=flight",
                     report->run->name);
     return print_report(report, &states_layout, error);
+}
+
+bool report_irqs(const struct report *report, GError **error)
+{
+    static const struct layout layout = {
+        query_irqs,
+        "name count total_ns p50_ns max_ns nested max_depth mean_latency_ns max_latency_ns",
+        .default_rows = 50};
+    return print_report(report, &layout, error);
+}
+
+bool report_marks(const struct report *report, GError **error)
+{
+    static const struct layout layout = {
+        query_marks, "kind count first_ns last_ns total_ns max_ns least mean most name",
+        .default_rows = 50};
+    return print_report(report, &layout, error);
 }

@@ -50,6 +50,7 @@ const struct layout load_layout = {
     load_extras,
     G_N_ELEMENTS(load_extras),
     400,
+    NULL,
 };
 
 void print_load_legend(FILE *out)

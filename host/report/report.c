@@ -112,6 +112,7 @@ static bool write_rows(const struct report *report, const struct layout *layout,
         read_cells(&view, rows, cells);
         table_row(&table, cells);
     }
+    table.aside = layout ? layout->aside : NULL;
     table_end(&table);
     view_clear(&view);
 

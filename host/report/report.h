@@ -17,6 +17,8 @@ struct report {
     FILE *out;
     enum format format;
     int64_t limit;
+    /* Of struct deadline. */
+    const GArray *deadlines;
     /* For a call tree; 0 for no limit. */
     int64_t depth;
     /* Its times are as stamped. */
@@ -28,7 +30,11 @@ struct report {
 
 typedef bool report_function(const struct report *report, GError **error);
 report_function report_summary, report_functions, report_threads, report_load, report_graph,
-    report_runs, report_last_states;
+    report_runs, report_last_states, report_jobs, report_locks, report_irqs, report_marks,
+    report_replay;
+/* The longest job of the filter's thread, or with `at_ns` from 0 the one that is open then. */
+bool report_explanation(const struct report *report, int64_t at_ns, GError **error);
+
 /* Otherwise it is a list of edges. */
 bool graph_is_tree(const struct report *report);
 bool report_sql(const struct report *report, const char *sql, GError **error);
@@ -48,6 +54,8 @@ struct layout {
     const struct derived_column *derived;
     size_t derived_count;
     int64_t default_rows;
+    /* More members for JSON, or NULL. */
+    const char *aside;
 };
 
 extern const struct layout functions_layout, threads_layout, load_layout, edges_layout,

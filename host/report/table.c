@@ -7,15 +7,21 @@ const char *const format_names[FORMATS] = {"table", "json", "csv"};
 struct column column_named(const char *name)
 {
     static const struct column endings[] = {
-        {"_ns", COLUMN_DURATION},     {"percent", COLUMN_PERCENT},
-        {"address", COLUMN_ADDRESS},  {"calls", COLUMN_COUNT},
-        {"switches", COLUMN_COUNT},   {"migrations", COLUMN_COUNT},
-        {"_events", COLUMN_COUNT},    {"_bytes", COLUMN_COUNT},
-        {"_size", COLUMN_COUNT},      {"_rows", COLUMN_COUNT},
-        {"_per_s", COLUMN_COUNT},     {"complete", COLUMN_BOOLEAN},
-        {"probed", COLUMN_BOOLEAN},   {"lower_bound", COLUMN_BOOLEAN},
-        {"emulated", COLUMN_BOOLEAN}, {"shared_clock", COLUMN_BOOLEAN},
+        {"_ns", COLUMN_DURATION},         {"percent", COLUMN_PERCENT},
+        {"address", COLUMN_ADDRESS},      {"calls", COLUMN_COUNT},
+        {"switches", COLUMN_COUNT},       {"migrations", COLUMN_COUNT},
+        {"_events", COLUMN_COUNT},        {"_bytes", COLUMN_COUNT},
+        {"_size", COLUMN_COUNT},          {"_rows", COLUMN_COUNT},
+        {"jobs", COLUMN_COUNT},           {"missed", COLUMN_COUNT},
+        {"takes", COLUMN_COUNT},          {"waits", COLUMN_COUNT},
+        {"count", COLUMN_COUNT},          {"passed", COLUMN_BOOLEAN},
+        {"exceeds", COLUMN_BOOLEAN},      {"_per_s", COLUMN_COUNT},
+        {"complete", COLUMN_BOOLEAN},     {"probed", COLUMN_BOOLEAN},
+        {"lower_bound", COLUMN_BOOLEAN},  {"emulated", COLUMN_BOOLEAN},
+        {"shared_clock", COLUMN_BOOLEAN},
     };
+    if (strcmp(name, "ns") == 0)
+        return (struct column){name, COLUMN_DURATION};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(name, endings[i].name))
             return (struct column){name, endings[i].type};

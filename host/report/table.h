@@ -41,6 +41,8 @@ struct table {
     size_t column_count;
     size_t row_count;
     GString *line;
+    /* For the JSON writer: what follows the rows, as more members. */
+    const char *aside;
     /* For the text writer: the cells that wait for the widths to be known. */
     GPtrArray *held_cells;
     size_t *widths;

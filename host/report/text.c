@@ -65,6 +65,21 @@ void append_duration(GString *out, int64_t ns)
     g_string_append_printf(out, "%.*f %s", decimals, value, units[unit]);
 }
 
+void append_phrase(GString *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format; format++) {
+        if (*format != '%')
+            g_string_append_c(out, *format);
+        else if (*++format == 'n')
+            append_printable(out, va_arg(arguments, const char *));
+        else
+            (*format == 't' ? append_duration : append_count)(out, va_arg(arguments, int64_t));
+    }
+    va_end(arguments);
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;

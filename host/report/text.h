@@ -17,6 +17,10 @@ void append_count(GString *out, int64_t count);
 /* Four digits and a unit: 12.35 ms. */
 void append_duration(GString *out, int64_t ns);
 
+/* As printf, for a sentence: %n is a name, which is made printable, %t a duration in ns, and %c a
+ * count. */
+void append_phrase(GString *out, const char *format, ...);
+
 /* The columns that printable text takes. */
 size_t text_width(const char *text);
 

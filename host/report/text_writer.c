@@ -44,7 +44,9 @@ char *heading_of(const struct column *column)
 {
     GString *heading = g_string_new(NULL);
     append_printable(heading, column->name);
-    if (column->type == COLUMN_DURATION)
+    if (strcmp(column->name, "ns") == 0 && column->type == COLUMN_DURATION)
+        g_string_assign(heading, "time");
+    else if (column->type == COLUMN_DURATION)
         g_string_truncate(heading, heading->len - strlen("_ns"));
     if (column->type == COLUMN_PERCENT)
         g_string_replace(heading, "_percent", "%", 1);

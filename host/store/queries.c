@@ -1,21 +1,5 @@
-/* The reports' SQL. What a user typed is only ever bound, as ?1 to ?5. */
-#include "host/store/rows.h"
-
-#define RUN_ID "?1"
-#define RUN_NAME "?2"
-
-/* A name wins over an id. */
-#define CHOSEN_CONTEXTS                                                                        \
-    "(SELECT context FROM contexts WHERE run_id = ?1 AND (name = ?3 OR (context > 0 AND"       \
-    " CAST(context AS TEXT) = ?3 AND NOT EXISTS (SELECT 1 FROM contexts WHERE run_id = ?1 AND" \
-    " name = ?3))))"
-#define THREAD_IS(column) " AND (?3 IS NULL OR " column " IN " CHOSEN_CONTEXTS ")"
-#define CORE_IS " AND (?4 IS NULL OR core = ?4)"
-#define FUNCTION_IS(table) " (?5 IS NULL OR matches(?5, " table ".name, " table ".file))"
-
-#define FILTER_VALUES(run, filter)                                             \
-    INTEGER((run)->id), text_value((run)->name), text_value((filter)->thread), \
-        INTEGER_IF((filter)->core >= 0, (filter)->core), text_value((filter)->function)
+/* The SQL of the reports on calls, threads and load. */
+#include "host/store/select.h"
 
 /* What --by adds to a sum's columns and to its groups. */
 static const struct {
@@ -40,10 +24,9 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
         return FAIL(error, "run %s has no core %d; its cores are 0 to %u", run->name, filter->core,
                     run->cores - 1);
     if ((filter->core >= 0 || filter->by == BY_CORE) && !filter->is_of_cores &&
-        has_row(store, QUERY(store,
-                             "SELECT 1 FROM context_sums WHERE run_id = ?1 AND core < 0" THREAD_IS(
-                                 "context"),
-                             FILTER_VALUES(run, filter))))
+        has_row(store,
+                QUERY(store, "SELECT 1 FROM context_sums WHERE run_id = ?1 AND core < 0" CONTEXT_IS,
+                      FILTER_VALUES(run, filter))))
         return FAIL(
             error,
             "run %s has totals for each thread, and threads that migrate cannot be split by core; "
@@ -91,9 +74,8 @@ static struct rows *prepare(struct store *store, const char *sql, GError **error
 }
 
 /* The user's column comes before the report's own order: numbers falling, text rising. */
-static struct rows *select_sorted(struct store *store, const struct run *run,
-                                  const struct filter *filter, const char *select,
-                                  const char *order, GError **error)
+struct rows *select_sorted(struct store *store, const struct run *run, const struct filter *filter,
+                           const char *select, const char *order, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT * FROM (%s) ORDER BY ", select);
@@ -134,8 +116,8 @@ struct rows *query_functions(struct store *store, const struct run *run,
         " max(max_ns) AS max_ns, CAST(round(sum(calls + calls_made) *"
         " (SELECT stamp_uncertainty FROM runs WHERE id = ?1)) AS INT) AS uncertainty_ns"
         " FROM function_sums JOIN symbols s USING (run_id, function)"
-        " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID THREAD_IS("context")
-            CORE_IS " AND" FUNCTION_IS("s") " GROUP BY function%s",
+        " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID CONTEXT_IS CORE_IS
+        " AND" FUNCTION_IS("s") " GROUP BY function%s",
         groupings[filter->by].columns, groupings[filter->by].groups);
     return select_sorted(store, run, filter, select, order, error);
 }
@@ -174,7 +156,7 @@ struct rows *query_edges(struct store *store, const struct run *run, const struc
         " b.address AS callee_address FROM edge_sums e JOIN contexts c USING (run_id, context)"
         " LEFT JOIN symbols a ON a.run_id = ?1 AND a.function = e.caller"
         " JOIN symbols b ON b.run_id = ?1 AND b.function = e.callee"
-        " WHERE e.run_id = " RUN_ID THREAD_IS("context") CORE_IS
+        " WHERE e.run_id = " RUN_ID CONTEXT_IS CORE_IS
         " AND (" FUNCTION_IS("a") " OR" FUNCTION_IS("b") ") GROUP BY e.caller, e.callee%s",
         groupings[filter->by].columns, groupings[filter->by].groups);
     return select_sorted(store, run, filter, select, "total_ns DESC, caller, callee", error);
@@ -229,8 +211,8 @@ static void add_edges_as_paths(struct store *store, const struct run *run,
                   "sum(total_ns) FROM edge_sums"
                   " JOIN contexts USING (run_id, context) WHERE run_id = ?1 AND caller IN (?6, "
                   "iif(?6 = -1, -2, ?6))"
-                  " AND name || iif(context < 0, ' (interrupt)', '') = ?7" THREAD_IS("context")
-                      CORE_IS " GROUP BY 1 ORDER BY 3 DESC",
+                  " AND name || iif(context < 0, ' (interrupt)', '') = ?7" CONTEXT_IS CORE_IS
+                  " GROUP BY 1 ORDER BY 3 DESC",
                   FILTER_VALUES(run, filter), INTEGER((int32_t)caller), text_value(name));
         while (statement_step(store, edge)) {
             uint32_t child =
@@ -245,12 +227,11 @@ static void query_edges_as_paths(struct store *store, const struct run *run,
                                  const struct filter *filter, struct path_tree *tree,
                                  GPtrArray *root_names)
 {
-    sqlite3_stmt *row =
-        QUERY(store,
-              "SELECT DISTINCT name || iif(context < 0, ' (interrupt)', '') FROM edge_sums"
-              " JOIN contexts USING (run_id, context) WHERE run_id = ?1" THREAD_IS("context")
-                  CORE_IS " ORDER BY 1",
-              FILTER_VALUES(run, filter));
+    sqlite3_stmt *row = QUERY(
+        store,
+        "SELECT DISTINCT name || iif(context < 0, ' (interrupt)', '') FROM edge_sums"
+        " JOIN contexts USING (run_id, context) WHERE run_id = ?1" CONTEXT_IS CORE_IS " ORDER BY 1",
+        FILTER_VALUES(run, filter));
     while (statement_step(store, row)) {
         char *name = g_strdup((const char *)sqlite3_column_text(row, 0));
         g_ptr_array_add(root_names, name);
@@ -272,7 +253,7 @@ void query_paths(struct store *store, const struct run *run, const struct filter
         QUERY(store,
               "SELECT name || iif(context < 0, ' (interrupt)', ''), context FROM paths"
               " JOIN contexts USING (run_id, context)"
-              " WHERE run_id = " RUN_ID THREAD_IS("context") " ORDER BY 1",
+              " WHERE run_id = " RUN_ID CONTEXT_IS " ORDER BY 1",
               FILTER_VALUES(run, filter));
     while (statement_step(store, row)) {
         const char *name = (const char *)sqlite3_column_text(row, 0);
@@ -297,4 +278,16 @@ char *query_function_name(struct store *store, const struct run *run, uint32_t f
         g_strdup(statement_step(store, row) ? (const char *)sqlite3_column_text(row, 0) : "?");
     sqlite3_reset(row);
     return name;
+}
+
+GHashTable *query_chosen_contexts(struct store *store, const struct run *run,
+                                  const struct filter *filter)
+{
+    GHashTable *contexts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (sqlite3_stmt *row =
+             QUERY(store, "SELECT context FROM " CHOSEN_CONTEXTS, FILTER_VALUES(run, filter));
+         statement_step(store, row);)
+        g_hash_table_add(contexts,
+                         g_memdup2(&(int64_t){sqlite3_column_int64(row, 0)}, sizeof(int64_t)));
+    return contexts;
 }

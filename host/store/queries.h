@@ -22,13 +22,15 @@ struct filter {
     enum grouping by;
     /* A column, or NULL for the report's own order. */
     const char *sort;
+    /* The window, for what is not added up by playing it. */
+    int64_t from_ns, to_ns;
     /* The load has a row for each interval of the window. */
     bool has_intervals;
     /* The report is about the cores alone. */
     bool is_of_cores;
 };
 
-#define NO_FILTER ((struct filter){.core = -1})
+#define NO_FILTER ((struct filter){.core = -1, .to_ns = INT64_MAX})
 
 /* Refuses a thread, a core or a function that the run does not have. */
 bool store_check_filter(struct store *store, const struct run *run, const struct filter *filter,
@@ -75,6 +77,10 @@ struct rows *query_sql(struct store *store, const char *sql, GError **error);
  * Totals have no paths, so each function's edges are there once. */
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
                  struct path_tree *tree, GPtrArray *root_names);
+
+/* A set of int64_t. */
+GHashTable *query_chosen_contexts(struct store *store, const struct run *run,
+                                  const struct filter *filter);
 
 char *query_function_name(struct store *store, const struct run *run, uint32_t function);
 

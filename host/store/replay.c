@@ -54,14 +54,35 @@ void replay_close(struct replay *replay)
     *replay = (struct replay){0};
 }
 
-bool replay_step(struct replay *replay, int64_t until_ns)
+static void forget_if_full(struct player *player)
 {
-    struct player *player = replay->player;
     if (profile_is_full(player->profile)) {
         profile_settle(player->profile, player->now_ns, false);
         profile_forget(player->profile);
     }
-    return !replay->store->failure && player_step(player, until_ns);
+}
+
+bool replay_step(struct replay *replay, int64_t until_ns)
+{
+    forget_if_full(replay->player);
+    return !replay->store->failure && player_step(replay->player, until_ns);
+}
+
+void replay_seek(struct replay *replay, struct store *store, const struct run *run, int64_t from_ns)
+{
+    replay_open(replay, store, run, from_ns);
+    while (replay_step(replay, from_ns))
+        continue;
+}
+
+const struct event *replay_next(struct replay *replay, int64_t until_ns)
+{
+    forget_if_full(replay->player);
+    const struct event *event =
+        replay->store->failure ? NULL : merger_next(replay->player->merger, until_ns);
+    if (event)
+        replay->player->now_ns = event->time_ns;
+    return event;
 }
 
 static void save_sums(struct replay *replay, const struct run *run, const struct window *window,

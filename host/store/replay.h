@@ -22,6 +22,12 @@ void replay_close(struct replay *replay);
 /* As player_step, for a caller that wants no sums. */
 bool replay_step(struct replay *replay, int64_t until_ns);
 
+/* Plays up to `from_ns`. Then the second gives each event before `until_ns`, and NULL after the
+ * last; the caller applies it. */
+void replay_seek(struct replay *replay, struct store *store, const struct run *run,
+                 int64_t from_ns);
+const struct event *replay_next(struct replay *replay, int64_t until_ns);
+
 /* A window ends before `to_ns`, except that the run's last instant is in its last window. */
 static inline int64_t window_end_ns(const struct run *run, int64_t to_ns)
 {

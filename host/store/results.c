@@ -1,5 +1,6 @@
 #include "host/store/results.h"
 
+#include "host/store/scheduling.h"
 #include "host/store/statement.h"
 
 /* The callers that are no function become -1 and -2. */
@@ -86,12 +87,14 @@ static void add_context(void *item, void *argument)
     g_autofree char *name =
         context->name && *context->name ? g_strdup(context->name) : stand_in_name(context->id);
     EXECUTE(visit->store,
-            "INSERT INTO contexts VALUES (?1, ?2, ?3, ?4, ?5)"
-            " ON CONFLICT DO UPDATE SET name = ?3, priority = ?4, stack_size = ?5 WHERE ?6",
+            "INSERT INTO contexts VALUES (?1, ?2, ?3, ?4, ?5, ?7)"
+            " ON CONFLICT DO UPDATE SET name = ?3, priority = ?4, stack_size = ?5, deadline_ns = "
+            "?7 WHERE ?6",
             INTEGER(visit->run->id), INTEGER(context->id), text_value(name),
             INTEGER_IF(is_described, context->priority),
             INTEGER_IF(is_described && context->stack_size > 0, context->stack_size),
-            INTEGER(context->name != NULL));
+            INTEGER(context->name != NULL),
+            INTEGER_IF(context->deadline_ns > 0, context->deadline_ns));
 }
 
 void store_add_contexts(struct store *store, const struct run *run,
@@ -269,6 +272,7 @@ void store_add_sums(struct store *store, const struct run *run,
     index = 0;
     for (const struct edge_sum *edge; (edge = sum_table_next(&results->sums.edges, &index));)
         add_edge(&visit, edge);
+    store_add_measures(store, run, &results->sums);
     if (results->contexts)
         visit_contexts(results, with_paths, put_paths, &visit);
 }

@@ -26,7 +26,7 @@ static void note_failure(struct store *store, GError **error)
     } else if (code == SQLITE_ERROR || code == SQLITE_TOOBIG || code == SQLITE_MISMATCH) {
         (void)FAIL(error,
                    "the query failed: %s; the views are functions, threads, core_load, "
-                   "edges, calls, slices and runs",
+                   "edges, jobs, locks, irqs, marks, calls, slices and runs",
                    sqlite3_errmsg(store->connection));
     } else {
         store_fail(store);

@@ -148,3 +148,12 @@ bool store_delete_run(struct store *store, const char *name, GError **error)
     store_commit(store);
     return store_check(store, error);
 }
+
+void run_rely_on_events(struct run *run)
+{
+    if (run->mode == RTS_MODE_TOTALS) {
+        run->lost_events = run->lost_scheduling;
+        run->untabled_calls = run->stale_ns = 0;
+        run->is_complete &= run->lost_scheduling == 0;
+    }
+}

@@ -54,8 +54,69 @@ CREATE TABLE contexts (
     name TEXT NOT NULL,
     priority INTEGER,
     stack_size INTEGER,
+    deadline_ns INTEGER,
     PRIMARY KEY (run_id, context)
 ) WITHOUT ROWID;
+
+CREATE TABLE objects (
+    run_id INTEGER NOT NULL,
+    object INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (run_id, object)
+) WITHOUT ROWID;
+
+CREATE TABLE sites (
+    run_id INTEGER NOT NULL,
+    site INTEGER NOT NULL,
+    name TEXT,
+    PRIMARY KEY (run_id, site)
+) WITHOUT ROWID;
+
+CREATE TABLE deadlocks (
+    run_id INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    object INTEGER NOT NULL,
+    holder INTEGER NOT NULL,
+    site INTEGER NOT NULL,
+    PRIMARY KEY (run_id, context)
+) WITHOUT ROWID;
+
+CREATE TABLE job_rows (
+    run_id INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    response_ns INTEGER NOT NULL,
+    latency_ns INTEGER,
+    deadline_ns INTEGER,
+    has_ended INTEGER NOT NULL,
+    PRIMARY KEY (run_id, end_ns, context, response_ns)
+) WITHOUT ROWID;
+
+CREATE VIEW job_list AS
+SELECT r.name AS run, c.name AS thread, j.context AS thread_id, end_ns - response_ns AS release_ns, end_ns,
+       response_ns, latency_ns, j.deadline_ns, has_ended
+FROM runs r
+JOIN job_rows j ON j.run_id = r.id
+JOIN contexts c USING (run_id, context);
+
+CREATE TABLE mark_rows (
+    run_id INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value INTEGER
+);
+CREATE INDEX mark_times ON mark_rows (run_id, end_ns);
+
+CREATE VIEW marks AS
+SELECT r.name AS run, m.kind, m.name, end_ns - iif(m.kind = 'span', value, 0) AS start_ns, end_ns,
+       iif(m.kind = 'value', value, NULL) AS value, c.name AS thread, core
+FROM runs r
+JOIN mark_rows m ON m.run_id = r.id
+JOIN contexts c USING (run_id, context);
 
 CREATE TABLE thread_states (
     run_id INTEGER NOT NULL,

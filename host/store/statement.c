@@ -105,6 +105,15 @@ bool statement_step(struct store *store, sqlite3_stmt *statement)
     return status == SQLITE_ROW;
 }
 
+int64_t statement_number(struct store *store, sqlite3_stmt *statement)
+{
+    bool is_found =
+        statement_step(store, statement) && sqlite3_column_type(statement, 0) != SQLITE_NULL;
+    int64_t number = is_found ? sqlite3_column_int64(statement, 0) : -1;
+    sqlite3_reset(statement);
+    return number;
+}
+
 struct value statement_value(sqlite3_stmt *statement, int column)
 {
     switch (sqlite3_column_type(statement, column)) {

@@ -39,6 +39,8 @@ sqlite3_stmt *statement_start(struct store *store, const char *sql, const struct
                               size_t count);
 /* False after the last row. Leaving earlier needs sqlite3_reset. */
 bool statement_step(struct store *store, sqlite3_stmt *statement);
+/* The first column of the first row; -1 if there is none, or it is null. */
+int64_t statement_number(struct store *store, sqlite3_stmt *statement);
 struct value statement_value(sqlite3_stmt *statement, int column);
 
 #define QUERY(store, sql, ...) statement_start(store, sql, VALUES(__VA_ARGS__))

@@ -16,10 +16,7 @@ enum {
 
 static int64_t ask_number(struct store *store, const char *sql)
 {
-    sqlite3_stmt *statement = statement_start(store, sql, NULL, 0);
-    int64_t number = statement_step(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
-    sqlite3_reset(statement);
-    return number;
+    return statement_number(store, statement_start(store, sql, NULL, 0));
 }
 
 static bool connect_to_file(struct store *store, enum store_access access, GError **error)

@@ -64,6 +64,8 @@ struct run {
 };
 
 void run_clear(struct run *run);
+/* For a report from the events of totals, the run is as whole as they are. */
+void run_rely_on_events(struct run *run);
 typedef struct run Run;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 

@@ -67,6 +67,23 @@ CREATE TABLE edge_sums (
     PRIMARY KEY (run_id, caller, callee, context, core)
 ) WITHOUT ROWID;
 
+CREATE TABLE measures (
+    run_id INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    subject INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    total_ns INTEGER NOT NULL,
+    min_ns INTEGER,
+    p50_ns INTEGER,
+    p99_ns INTEGER,
+    max_ns INTEGER,
+    histogram BLOB,
+    longest_start_ns INTEGER,
+    longest_context INTEGER,
+    longest_site INTEGER,
+    PRIMARY KEY (run_id, kind, subject)
+);
+
 CREATE TABLE paths (
     run_id INTEGER NOT NULL,
     context INTEGER NOT NULL,
@@ -130,3 +147,60 @@ JOIN edge_sums e ON e.run_id = r.id
 LEFT JOIN symbols a ON a.run_id = r.id AND a.function = e.caller
 JOIN symbols b ON b.run_id = r.id AND b.function = e.callee
 GROUP BY r.name, e.caller, e.callee;
+
+-- Of totals, the counts are the target's own, and figures from the events stand only if none was lost.
+CREATE VIEW jobs AS
+SELECT r.name AS run, c.name AS thread, c.context AS thread_id,
+       coalesce(t.count, j.count, 0) AS jobs, c.deadline_ns,
+       iif(c.deadline_ns IS NULL, NULL, iif(t.count IS NULL, coalesce(m.count, 0),
+           n.count + (coalesce(o.max_ns, 0) > c.deadline_ns))) AS missed,
+       iif(is_whole, j.p50_ns, NULL) AS p50_ns, iif(is_whole, j.p99_ns, NULL) AS p99_ns,
+       iif(is_whole, j.max_ns, max(t.max_ns, coalesce(j.max_ns, 0))) AS max_ns,
+       iif(is_whole, l.p50_ns, NULL) AS latency_p50_ns, iif(is_whole, l.max_ns, NULL) AS latency_max_ns,
+       iif(is_whole, p.total_ns / p.count, NULL) AS period_ns,
+       iif(is_whole, p.max_ns - p.min_ns, NULL) AS jitter_ns,
+       o.max_ns AS open_ns
+FROM (SELECT *, mode != 'totals' OR lost_scheduling = 0 AS is_whole FROM runs) r
+JOIN contexts c ON c.run_id = r.id AND c.context > 0
+LEFT JOIN measures j ON (j.run_id, j.kind, j.subject) = (r.id, 'response', c.context)
+LEFT JOIN measures l ON (l.run_id, l.kind, l.subject) = (r.id, 'latency', c.context)
+LEFT JOIN measures p ON (p.run_id, p.kind, p.subject) = (r.id, 'period', c.context)
+LEFT JOIN measures m ON (m.run_id, m.kind, m.subject) = (r.id, 'lateness', c.context)
+LEFT JOIN measures o ON (o.run_id, o.kind, o.subject) = (r.id, 'open job', c.context)
+LEFT JOIN measures t ON (t.run_id, t.kind, t.subject) = (r.id, 'counted job', c.context) AND NOT is_whole
+LEFT JOIN measures n ON (n.run_id, n.kind, n.subject) = (r.id, 'counted miss', c.context)
+WHERE coalesce(t.count, j.count, o.count) > 0;
+
+CREATE VIEW locks AS
+SELECT r.name AS run, coalesce(b.name, 'object ' || k.subject) AS name, b.kind, k.subject AS id,
+       coalesce(t.count, 0) AS takes, coalesce(w.count, 0) AS waits, coalesce(w.total_ns, 0) AS wait_ns,
+       coalesce(w.max_ns, 0) AS max_wait_ns, h.total_ns AS hold_ns, h.max_ns AS max_hold_ns,
+       coalesce(i.count, 0) AS inversions,
+       (SELECT name FROM contexts WHERE run_id = r.id AND context = w.longest_context) AS longest_waiter,
+       (SELECT name FROM sites WHERE run_id = r.id AND site = w.longest_site) AS wait_site,
+       (SELECT name FROM contexts WHERE run_id = r.id AND context = h.longest_context) AS longest_holder,
+       (SELECT name FROM sites WHERE run_id = r.id AND site = h.longest_site) AS hold_site,
+       (SELECT name FROM contexts WHERE run_id = r.id AND context = i.longest_context) AS inverted_by
+FROM runs r
+JOIN measures k ON k.run_id = r.id AND k.kind IN ('take', 'wait')
+LEFT JOIN objects b ON (b.run_id, b.object) = (r.id, k.subject)
+LEFT JOIN measures t ON (t.run_id, t.kind, t.subject) = (r.id, 'take', k.subject)
+LEFT JOIN measures w ON (w.run_id, w.kind, w.subject) = (r.id, 'wait', k.subject)
+LEFT JOIN measures h ON (h.run_id, h.kind, h.subject) = (r.id, 'hold', k.subject)
+LEFT JOIN measures i ON (i.run_id, i.kind, i.subject) = (r.id, 'inversion', k.subject)
+WHERE k.kind = 'take' OR t.count IS NULL;
+
+CREATE VIEW irqs AS
+SELECT r.name AS run, c.name, -2 - c.context AS number, sum(s.switches) AS count,
+       max(sum(s.cpu_ns), 0) AS total_ns, iif(is_whole, t.p50_ns, NULL) AS p50_ns,
+       iif(is_whole, t.max_ns, NULL) AS max_ns,
+       iif(is_whole AND t.count, coalesce(d.count, 0), NULL) AS nested,
+       iif(is_whole AND t.count, coalesce(d.max_ns, 0) + 1, NULL) AS max_depth,
+       iif(is_whole, l.total_ns / l.count, NULL) AS mean_latency_ns, iif(is_whole, l.max_ns, NULL) AS max_latency_ns
+FROM (SELECT *, mode != 'totals' OR lost_scheduling = 0 AS is_whole FROM runs) r
+JOIN contexts c ON c.run_id = r.id AND c.context < -1
+JOIN context_sums s USING (run_id, context)
+LEFT JOIN measures t ON (t.run_id, t.kind, t.subject) = (r.id, 'irq time', c.context)
+LEFT JOIN measures d ON (d.run_id, d.kind, d.subject) = (r.id, 'irq depth', c.context)
+LEFT JOIN measures l ON (l.run_id, l.kind, l.subject) = (r.id, 'irq latency', c.context)
+GROUP BY r.name, c.context;

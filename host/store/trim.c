@@ -3,28 +3,25 @@
 #include "host/store/replay.h"
 #include "host/store/statement.h"
 
-/* -1 if there is no row, or it is null. */
-static int64_t first_number(struct store *store, sqlite3_stmt *row)
-{
-    bool is_found = statement_step(store, row) && sqlite3_column_type(row, 0) != SQLITE_NULL;
-    int64_t number = is_found ? sqlite3_column_int64(row, 0) : -1;
-    sqlite3_reset(row);
-    return number;
-}
-
 static int64_t event_bytes(struct store *store, int64_t first_run_id, int64_t last_run_id)
 {
-    return first_number(
+    return statement_number(
         store,
         QUERY(store,
               "SELECT (SELECT total(length(frames)) FROM chunks WHERE run_id BETWEEN ?1 AND ?2) +"
-              " (SELECT total(length(state)) FROM checkpoints WHERE run_id BETWEEN ?1 AND ?2)",
+              " (SELECT total(length(state)) FROM checkpoints WHERE run_id BETWEEN ?1 AND ?2) +"
+              " (SELECT 24 * count(*) FROM job_rows WHERE run_id BETWEEN ?1 AND ?2) +"
+              " (SELECT 64 * count(*) FROM mark_rows WHERE run_id BETWEEN ?1 AND ?2)",
               INTEGER(first_run_id), INTEGER(last_run_id)));
 }
 
 static void drop_checkpoints(struct store *store, const struct run *run, int64_t before_ns)
 {
     EXECUTE(store, "DELETE FROM checkpoints WHERE run_id = ? AND time_ns < ?", INTEGER(run->id),
+            INTEGER(before_ns));
+    EXECUTE(store, "DELETE FROM job_rows WHERE run_id = ? AND end_ns <= ?", INTEGER(run->id),
+            INTEGER(before_ns));
+    EXECUTE(store, "DELETE FROM mark_rows WHERE run_id = ? AND end_ns <= ?", INTEGER(run->id),
             INTEGER(before_ns));
     EXECUTE(store, "UPDATE runs SET events_from_ns = ? + 1 WHERE id = ?", INTEGER(before_ns),
             INTEGER(run->id));
@@ -49,7 +46,7 @@ static bool trim_run(struct store *store, const struct run *run, int64_t excess_
                      bool is_being_recorded)
 {
     int64_t bytes = event_bytes(store, run->id, run->id);
-    int64_t count = first_number(
+    int64_t count = statement_number(
         store, QUERY(store, "SELECT count(*) FROM checkpoints WHERE run_id = ? AND time_ns >= ?",
                      INTEGER(run->id), INTEGER(run->events_from_ns)));
     if (!is_being_recorded && (bytes <= excess_bytes || count <= 0)) {
@@ -60,7 +57,7 @@ static bool trim_run(struct store *store, const struct run *run, int64_t excess_
     /* Checkpoints are about evenly spaced. */
     int64_t skipped =
         MIN(count - 1, (int64_t)((double)count * (double)excess_bytes / (double)MAX(bytes, 1)));
-    int64_t time_ns = first_number(
+    int64_t time_ns = statement_number(
         store, QUERY(store,
                      "SELECT time_ns FROM checkpoints WHERE run_id = ? AND time_ns >= ?"
                      " ORDER BY 1 LIMIT 1 OFFSET ?",

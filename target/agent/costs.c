@@ -124,10 +124,12 @@ EXPERIMENT(priority, rts_hook_thread_priority(&thread, 0, 0))
 EXPERIMENT(sleep, rts_hook_sleep(0, NULL))
 EXPERIMENT(irq_due, rts_hook_irq_due(0))
 EXPERIMENT(tick, rts_hook_tick())
-EXPERIMENT(wait, rts_hook_wait(&object, NULL))
+EXPERIMENT(wait, rts_hook_wait(&object, NULL, NULL))
 EXPERIMENT(take, rts_hook_take(&object, NULL, NULL))
 EXPERIMENT(release, rts_hook_release(&object))
 EXPERIMENT(timeout, rts_hook_timeout(&object))
+EXPERIMENT(job, rts_job_end())
+EXPERIMENT(mark, rts_value("measured", 0))
 EXPERIMENT(irq_hooks, rts_hook_irq_enter(0, NULL); rts_hook_irq_exit())
 EXPERIMENT(request, rts_port_request_drain(); rts_port_take_interrupts())
 
@@ -178,6 +180,8 @@ static void measure_hooks(int32_t instruction)
         {RTS_RELEASE, rts_try_release},
         {RTS_TIMEOUT, rts_try_timeout},
         {RTS_TICK, rts_try_tick},
+        {RTS_JOB, rts_try_job},
+        {RTS_MARK, rts_try_mark},
     };
     _Static_assert(sizeof hooks / sizeof hooks[0] + 8 == RTS_COSTS, "one COST each");
     const struct experiment quick = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};

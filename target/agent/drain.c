@@ -4,6 +4,7 @@
 #include "costs.h"
 #include "flight.h"
 #include "frames.h"
+#include "jobs.h"
 #include "laps.h"
 #include "mode.h"
 #include "names.h"
@@ -91,6 +92,11 @@ static void send_sums_and_events(struct rts_core *core)
 {
     if (!rts_frames_has_queued(RTS_FRAME_SUMS) && !rts_frames_has_queued(RTS_FRAME_CATALOG))
         rts_laps_send_next(core);
+    for (bool has_more = true; has_more;) {
+        rts_port_mask_t unmasked = rts_port_mask();
+        has_more = rts_jobs_skip_ahead(core);
+        rts_port_restore(unmasked);
+    }
     /* So that the host can tell a quiet core from one whose events are still to come. */
     if (rts_ring_used(core) == 0 && are_slow_events_due(core))
         RTS_EMIT(HEARTBEAT, );

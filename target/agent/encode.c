@@ -56,17 +56,21 @@ static void encode_typed(struct encoder *encoder, uint32_t word, struct rts_posi
     encoder->slot += RTS_WORD_SLOTS(word);
 }
 
-void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots)
+void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots,
+              uint64_t until_time)
 {
     struct rts_position *position = &cursor->position;
     for (unsigned skipped = 0; skipped < least_slots;) {
         struct rts_slot *slot = cursor->slot;
+        uint64_t time = rts_slot_time(slot, position->time);
+        if (time >= until_time)
+            return;
         unsigned slots = 1;
         if (!rts_is_call(slot->word)) {
             slots = RTS_WORD_SLOTS(slot->word);
             rts_follow_record(position, slot->word, rts_slot_payload(slot));
         }
-        position->time = rts_slot_time(slot, position->time);
+        position->time = time;
         position->sequence++;
         cursor->slot = rts_ring_wrap(core, slot + slots);
         /* What runs over the ring's end makes no room. */

@@ -32,7 +32,9 @@ struct rts_cursor {
 size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct rts_cursor *cursor,
                   const struct rts_slot *head);
 
-/* Moves the cursor as rts_encode would. Caller: the ring holds more than that. */
-void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots);
+/* Moves the cursor as rts_encode would, but stops at a record of that time or later. Caller: the
+ * ring holds more than that. */
+void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots,
+              uint64_t until_time);
 
 #endif

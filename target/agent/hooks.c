@@ -3,6 +3,7 @@
 #include "costs.h"
 #include "drain.h"
 #include "flight.h"
+#include "jobs.h"
 #include "mode.h"
 #include "names.h"
 #include "shadow.h"
@@ -96,6 +97,8 @@ void rts_hook_wake(struct rts_thread *thread, enum rts_wake_cause cause)
     RTS_ADD(core, unmasked, WAKE, rts_thread_id(thread), cause);
     if (rts_is_in_flight(core))
         rts_catalog_note_wake(core, thread);
+    else if (rts_is_summing(core))
+        rts_jobs_note_wake(thread, cause);
     rts_port_restore(unmasked);
 }
 
@@ -167,12 +170,15 @@ void rts_hook_unmask(void)
                  code_offset(core->masked_by));
 }
 
-void rts_hook_wait(struct rts_object *object, const void *caller)
+void rts_hook_wait(struct rts_object *object, struct rts_thread *holder, const void *caller)
 {
+    if (RTS_WITH_CATALOG && holder && !object->is_in_catalog)
+        rts_names_keep_object(object);
     uint32_t id = rts_names_use_object(object);
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
-    RTS_ADD(core, unmasked, WAIT, id, code_offset(caller));
+    RTS_ADD(core, unmasked, WAIT, id, code_offset(caller), object->kind,
+            holder ? rts_thread_id(holder) : 0);
     if (rts_is_in_flight(core))
         rts_catalog_note_wait(core, object, caller);
     rts_port_restore(unmasked);

@@ -75,9 +75,9 @@ static uint64_t ticks_of(int64_t time)
 
 static const struct rts_row *context_of(const struct rts_row *row)
 {
-    return row->kind == RTS_ROW_EDGE       ? row->function->owner
-           : row->kind == RTS_ROW_FUNCTION ? row->owner
-                                           : row;
+    return row->kind == RTS_ROW_EDGE                                    ? row->function->owner
+           : row->kind == RTS_ROW_FUNCTION || row->kind == RTS_ROW_JOBS ? row->owner
+                                                                        : row;
 }
 
 /* 0 for a context outside the table. */
@@ -119,6 +119,9 @@ static uint8_t *put_row(uint8_t *out, const struct rts_row *row, const struct rt
                               index_of(row->function), copy->calls, ticks_of(copy->total),
                               copy->min == INT64_MAX ? 0 : ticks_of(copy->min) + 1,
                               ticks_of(copy->max));
+    if (row->kind == RTS_ROW_JOBS)
+        return RTS_PUT_NOTICE(out, JOB_SUM, index_of(row), index_of(row->owner), copy->calls,
+                              (uint64_t)copy->min, (uint64_t)copy->max);
     if (row->kind == RTS_ROW_FUNCTION)
         return RTS_PUT_NOTICE(
             out, FUNCTION_SUM, index_of(row), index_of(row->owner),

@@ -14,7 +14,8 @@ enum {
     NAME_WORDS = RTS_NAME_BYTES / 4,
     PRIORITY_FIELD = 1,
     CORE_MASK_FIELD = 2,
-    IS_NEW_FIELD = RTS_THREAD_FIELDS - 1,
+    IS_NEW_FIELD = 5,
+    DEADLINE_FIELD = 6,
 };
 
 static struct rts_lock lock;
@@ -176,11 +177,26 @@ uint32_t rts_names_use_object(struct rts_object *object)
     return object->id;
 }
 
+void rts_names_keep_object(struct rts_object *object)
+{
+    struct rts_entity entity;
+    uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
+    entity.record = RTS_WORD(OBJECT);
+    entity.fields[0] = object->id;
+    entity.fields[1] = object->kind;
+    rts_copy_name(entity.name, object->name);
+    object->is_in_catalog = true;
+    admit(&entity);
+    gather(&entity, payload);
+    rts_catalog_retire(&entity);
+}
+
 void rts_hook_object_create(struct rts_object *object, const char *name, enum rts_object_kind kind)
 {
     object->name = name;
     object->id = new_id(&last_object_id);
-    object->kind = (uint16_t)kind;
+    object->kind = (uint8_t)kind;
+    object->is_in_catalog = false;
     describe_object(object);
 }
 
@@ -224,9 +240,11 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigne
     thread->shadow.thread_id = new_id(&last_thread_id);
     thread->shadow.born_in = rts_current_setting();
     thread->shadow.summed_in = 0;
+    thread->job.release = thread->job.source = thread->job.phase = 0;
+    thread->job.is_marked = thread->job.has_waited = false;
     const uint32_t fields[RTS_THREAD_FIELDS] = {
         thread->shadow.thread_id, priority, core_mask, (uint32_t)(uintptr_t)stack_base,
-        (uint32_t)stack_size,     true};
+        (uint32_t)stack_size,     true,     0};
     entity->record = RTS_WORD(THREAD);
     for (unsigned i = 0; i < RTS_THREAD_FIELDS; i++)
         entity->fields[i] = fields[i];
@@ -250,6 +268,14 @@ void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned
 {
     thread->entity.fields[PRIORITY_FIELD] = base;
     RTS_EMIT(PRIORITY, rts_thread_id(thread), base, effective);
+}
+
+void rts_names_set_deadline(struct rts_thread *thread, uint32_t deadline_us)
+{
+    if (deadline_us != rts_thread_deadline_us(thread)) {
+        thread->entity.fields[DEADLINE_FIELD] = deadline_us;
+        describe(&thread->entity);
+    }
 }
 
 void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask)

@@ -10,6 +10,16 @@ static inline uint32_t rts_thread_id(const struct rts_thread *thread)
     return thread->shadow.thread_id;
 }
 
+static inline uint32_t rts_thread_deadline_us(const struct rts_thread *thread)
+{
+    return thread->entity.fields[sizeof thread->entity.fields / sizeof(uint32_t) - 1];
+}
+
+void rts_names_set_deadline(struct rts_thread *thread, uint32_t deadline_us);
+
+/* Puts its name into the catalog, until the entry is needed for something else. */
+void rts_names_keep_object(struct rts_object *object);
+
 /* Into a record's text, padded with zeros. */
 void rts_copy_name(uint32_t *words, const char *name);
 

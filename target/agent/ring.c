@@ -2,6 +2,7 @@
 
 #include "drain.h"
 #include "encode.h"
+#include "jobs.h"
 #include "mode.h"
 #include "shadow.h"
 #include "totals.h"
@@ -130,7 +131,7 @@ static bool overwrite_oldest(struct rts_core *core)
     unsigned used = wrap_and_measure(core);
     if (used + FORGOTTEN_SLOTS / 2 >= FULL_MARK) {
         struct rts_cursor cursor = {core->tail, core->sent};
-        rts_skip(core, &cursor, used + FORGOTTEN_SLOTS - FULL_MARK);
+        rts_skip(core, &cursor, used + FORGOTTEN_SLOTS - FULL_MARK, UINT64_MAX);
         core->tail = cursor.slot;
         core->sent = cursor.position;
     }
@@ -198,7 +199,9 @@ void rts_ring_add_if_room(struct rts_core *core, uint32_t word, const uint32_t *
     if (!is_open(core))
         return;
     unsigned used = wrap_and_measure(core);
-    if (!has_room(core, used)) {
+    core->is_behind = used >= FULL_MARK || (core->is_behind && used >= WATERMARK / 4);
+    if (used >= FULL_MARK &&
+        !(RTS_WITH_TOTALS && rts_jobs_overwrite_oldest(core) && rts_ring_used(core) < FULL_MARK)) {
         drop(core, RTS_CAUSE_OTHER);
         return;
     }

@@ -59,6 +59,8 @@ struct rts_core {
     /* What a call's probes cost in all, and outside its stamps. */
     int64_t call_cost, outer_cost;
 #endif
+    /* In totals mode: the ring has run full, and has not nearly emptied since. */
+    bool is_behind;
     /* The value of rts_setting that it has taken on. */
     uint32_t setting;
     /* Of `depth`, the handlers that are left out of the events. */
@@ -172,7 +174,7 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked);
 /* Adds any record but an entry, or counts a drop. */
 void rts_ring_add_slowly(uint32_t word, const uint32_t *payload, rts_port_mask_t unmasked);
 
-/* For totals mode: adds a record if it fits, and never drains or marks the agent's time. */
+/* For totals mode: a full ring loses its oldest records, or else this one. It never drains. */
 void rts_ring_add_if_room(struct rts_core *core, uint32_t word, const uint32_t *payload);
 
 /* The time in between is a gap in the stream, in which nothing counts as lost. */

@@ -11,6 +11,9 @@ enum rts_row_kind {
     RTS_ROW_FUNCTION,
     RTS_ROW_THREAD,
     RTS_ROW_IRQ,
+    /* In whole ticks: `calls` are jobs, `min` the misses, and `total` the last record that was
+     * kept. */
+    RTS_ROW_JOBS,
     /* These two are contexts outside the table. */
     RTS_ROW_IDLE,
     RTS_ROW_AGENT,
@@ -24,7 +27,7 @@ enum {
 
 struct rts_row {
     /* The key. An edge: its caller, and the callee's word. A function: its context, and its word
-     * less 1. An interrupt: its core's idle, and its number. */
+     * less 1. An interrupt: its core's idle, and its number. Jobs: their thread, and 2. */
     struct rts_row *owner;
     uint32_t word;
     /* Of an edge, the callee. */

@@ -1,7 +1,7 @@
 /* Whose clock runs, in totals mode. Calls are in totals_calls.c. */
 #include "totals.h"
 
-#include "shadow.h"
+#include "jobs.h"
 #include "totals_calls.h"
 
 enum {
@@ -18,8 +18,15 @@ static _Atomic unsigned quiet_irq_count;
 __attribute__((used, section(".rts_clocks"))) static const uintptr_t clock_places[] = {
     (uintptr_t)&rts_cores[0].clock, sizeof rts_cores[0]};
 
-static void book(struct rts_core_sums *sums, int64_t time)
+static int64_t nearest_tick(int64_t time)
 {
+    return (time + (1 << RTS_COST_FRACTION_BITS) / 2) & -(1 << RTS_COST_FRACTION_BITS);
+}
+
+/* Rounded as a context's row is sent, so that the threads add up to their cores exactly. */
+static void book(struct rts_core_sums *sums, int64_t from, int64_t to)
+{
+    int64_t time = nearest_tick(to) - nearest_tick(from);
     if (sums->context->kind == RTS_ROW_THREAD)
         sums->thread_time += time;
     else if (sums->context->kind == RTS_ROW_IRQ)
@@ -33,7 +40,7 @@ RTS_INLINE struct rts_core_sums *stop_clock(struct rts_core *core, int32_t cost)
 {
     int64_t now = rts_totals_clock(core) - cost;
     struct rts_core_sums *sums = &rts_core_sums[rts_core_number(core)];
-    book(sums, now - sums->resumed);
+    book(sums, sums->resumed, now);
     sums->context->total = now;
     return sums;
 }
@@ -123,7 +130,7 @@ void rts_totals_switch(struct rts_core *core, struct rts_shadow *next, const uin
      */
     if (fields[1] == RTS_INTERRUPTED && core->irq_nesting == 0 &&
         (!shadow->top->edge || shadow->top->entered < resumed)) {
-        book(sums, resumed - sums->context->total);
+        book(sums, sums->context->total, resumed);
         sums->irq_time += sums->context->total - resumed;
         sums->context->total = resumed;
     }
@@ -132,9 +139,11 @@ void rts_totals_switch(struct rts_core *core, struct rts_shadow *next, const uin
         shadow->context->shadow = NULL;
         rts_table_retire_thread(shadow->context);
     }
+    rts_ring_add_if_room(core, RTS_WORD(SWITCH), fields);
+    if (fields[1] != RTS_EXITED)
+        rts_jobs_note(core, RTS_WORD(SWITCH), fields);
     if (next != shadow)
         *thread = context_of(core, sums, next);
-    rts_ring_add_if_room(core, RTS_WORD(SWITCH), fields);
     if (core->is_summing)
         start_clock(core, sums, rts_sum_costs.hook / 2);
 }
@@ -217,6 +226,8 @@ void rts_totals_note(struct rts_core *core, uint32_t word, const uint32_t *paylo
     }
     if (!is_left_out)
         rts_ring_add_if_room(core, word, payload);
+    if (!is_irq)
+        rts_jobs_note(core, word, payload);
     if (core->is_summing)
         start_clock(core, sums, cost);
 }

@@ -45,7 +45,8 @@ bool wait_for_object(struct reef_thread_list *list, struct rts_object *object, u
     uint64_t deadline_ticks = clock_ticks_from_ns(deadline_ns);
     if (deadline_ticks <= arch_clock())
         return false;
-    rts_hook_wait(object, caller);
+    const reef_mutex *mutex = this_thread()->awaited_mutex;
+    rts_hook_wait(object, mutex ? &mutex->owner->traced : NULL, caller);
     if (wait_until(list, deadline_ticks, caller))
         return true;
     rts_hook_timeout(object);

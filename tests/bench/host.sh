@@ -50,6 +50,7 @@ compare 'Ingest and first report' "$(first_report_seconds usual)" "$peer" 0.4
 compare 'A later report' "$(seconds "$(report usual functions)")" "$peer" 0.01
 compare 'Call graph' "$(seconds "$(report usual graph)")" \
     "$(seconds "uftrace graph -d $WORK/usual.uftrace")" 0.1
+compare 'An explanation' "$(seconds "$(report usual explain watcher)")" "$peer" 0.1
 bound 'Bytes on disk, per call' "$(calculate "$(stat -c %s "$WORK/usual.db") / $calls")" 3.5
 bound 'Resident MB while recording' "$(resident_megabytes usual)" 32
 
@@ -63,11 +64,13 @@ capture long 62000 100000000 >/dev/null
 bound 'Resident MB, ten times the length' "$(resident_megabytes long)" 32
 heading 'Ten times the length, in seconds' usual
 compare 'A report on a window of 1 ms' "$(window_seconds long)" "$(window_seconds usual)" 1.5
+compare 'An explanation' "$(seconds "$(report long explain watcher)")" \
+    "$(seconds "$(report usual explain watcher)")" 1.5
 
 # reports NAME DESCRIPTION
 reports() {
     printf '%-28s' "$2"
-    for command in summary functions threads load graph stat; do
+    for command in summary functions threads load graph jobs locks irqs stat; do
         printf ' %10.1f' "$(calculate "1000 * $(seconds "$(report "$1" "$command")")")"
     done
     echo
@@ -85,7 +88,7 @@ daemon() {
 }
 
 printf '\n%-28s' 'Reports, in ms'
-printf ' %10s' summary functions threads load graph stat
+printf ' %10s' summary functions threads load graph jobs locks irqs stat
 echo
 make --silent firmware APP=target/demos/drone OUT="$WORK/demo.elf"
 record demo >/dev/null

@@ -52,6 +52,20 @@ RTS_API(void rts_drain(void))
 /* Writes console text between two frames, on a link that the console shares. Waits for the link. */
 RTS_API(void rts_write_text(const char *text, size_t length))
 
+/* Jobs (docs/jobs.md). A thread needs none of these: its jobs follow from its sleeps and waits.
+ * Once it marks one itself, it has no others. The deadline is that of the calling thread's jobs; 0
+ * is none. */
+RTS_API(void rts_set_deadline_us(uint32_t deadline_us))
+RTS_API(void rts_job_begin(void))
+RTS_API(void rts_job_end(void))
+
+/* Marks, from threads and handlers. A span ends where it began, and spans may nest. Only the first
+ * 32 bytes of a name or a message are kept. */
+RTS_API(void rts_span_begin(const char *name))
+RTS_API(void rts_span_end(const char *name))
+RTS_API(void rts_value(const char *name, int32_t value))
+RTS_API(void rts_message(const char *text))
+
 /* In flight mode: freezes the rings, sends them, and then records again. From any context. */
 RTS_API(void rts_freeze(void))
 
