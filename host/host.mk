@@ -1,7 +1,7 @@
 # The host tool, once for use and once under the sanitizers.
 
 CFLAGS ?= -O2 -g
-HOST_PACKAGES := glib-2.0 sqlite3 libzstd libdeflate libdw libelf jansson libserialport ncursesw
+HOST_PACKAGES := glib-2.0 sqlite3 libzstd libdeflate libdw libelf capstone jansson libserialport ncursesw
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 # A damaged capture may make any sum overflow, and must not make that undefined.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -fwrapv -I. $(WARNINGS) \

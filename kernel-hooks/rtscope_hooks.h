@@ -53,10 +53,17 @@ struct rts_job {
     bool is_marked, has_waited;
 };
 
+struct rts_stack {
+    uintptr_t top, entry;
+    uint32_t size, unused, thread_id;
+    struct rts_stack *next, **link;
+};
+
 struct rts_thread {
     struct rts_shadow shadow;
     struct rts_entity entity;
     struct rts_job job;
+    struct rts_stack stack;
 };
 
 struct rts_irq {
@@ -96,20 +103,34 @@ enum rts_object_kind {
 };
 
 /* Cores. Core 0 starts first, once RAM, atomics, the clock, the link and the drain's interrupt
- * work: it measures the agent's costs, and unmasks interrupts for that. `returns` are for handlers.
- * A core is idle until its first switch. It stops when it is parked for good, before rts_stop. */
-RTS_API(void rts_hook_core_start(struct rts_return *returns, size_t return_count))
+ * work: it measures the agent's costs, and unmasks interrupts for that. The stack and `returns` are
+ * for handlers. A core is idle until its first switch. It stops when it is parked for good, before
+ * rts_stop. */
+RTS_API(void rts_hook_core_start(const void *stack_base, size_t stack_size,
+                                 struct rts_return *returns, size_t return_count))
 RTS_API(void rts_hook_core_stop(void))
 
 /* Threads. The name is copied. `returns` may be NULL if the thread needs neither ELF probes nor
  * totals. The agent is done with both once the thread has exited and is switched out. */
-RTS_API(void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
-                                    uint32_t core_mask, const void *stack_base, size_t stack_size,
-                                    struct rts_return *returns, size_t return_count))
+RTS_API(void rts_hook_thread_create(struct rts_thread *thread, const char *name, uintptr_t entry,
+                                    unsigned priority, uint32_t core_mask, const void *stack_base,
+                                    size_t stack_size, struct rts_return *returns,
+                                    size_t return_count))
 RTS_API(void rts_hook_thread_name(struct rts_thread *thread, const char *name))
 RTS_API(void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned effective))
 RTS_API(void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask))
 RTS_API(void rts_hook_thread_exit(struct rts_thread *thread))
+
+/* Stacks. Each must be filled with the byte 0xa5 before its first use, as the first of these does.
+ * Call the second before a thread's stack or its rts_thread is freed, with interrupts enabled: it
+ * reads the whole stack. */
+RTS_API(void rts_hook_paint_stack(void *base, size_t size))
+RTS_API(void rts_hook_stack_release(struct rts_thread *thread))
+
+/* The heap; newlib_heap.c calls these. Callers take turns, in the order in which the heap serves
+ * them. `block` is NULL if there was no memory. */
+RTS_API(void rts_hook_allocate(const void *block, size_t bytes))
+RTS_API(void rts_hook_free(const void *block))
 
 /* Scheduling. Report a switch just before the stacks change, and before another core can pick the
  * old thread; `reason` is why that

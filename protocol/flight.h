@@ -7,7 +7,7 @@
 #define RTS_FLIGHT_MAGIC UINT64_C(0x3154484749c1f752)
 
 enum {
-    RTS_MAX_IMAGE_FRAME_BYTES = 384,
+    RTS_MAX_IMAGE_FRAME_BYTES = 448,
     RTS_MAX_STACK_FRAMES = 12,
     /* A return address may already be the next function's; this much less is inside the call. */
     RTS_INSIDE_CALL = 2,

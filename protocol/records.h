@@ -83,7 +83,8 @@
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
       F(status, "the exit status") \
-      F(goes_on, "1 if only a flight recording has ended, and the firmware runs on")) \
+      F(goes_on, "1 if only a flight recording has ended, and the firmware runs on") \
+      F(heap_frames, "how many have been sent")) \
     R(TURN, turn, 28, "", "The emulator ran other cores while this one had work. In turn frames.", \
       F(record, "the number of the stream's next record") \
       F(away_ns, "for how long, in all, since the record before; bits 0 to 31") \
@@ -104,8 +105,8 @@
       F(was_refused, "1 if it refused that")) \
     R(COMMAND, command, 32, "", "From the host. Alone in a command frame.", \
       F(id, "not 0; a command with the id of the last one is only answered again") \
-      F(verb, "0 describe, 1 start, 2 stop, 3 dump, 4 set the mode, 5 probe off, 6 probe on") \
-      F(value, "the mode, or the function's number") \
+      F(verb, "0 describe, 1 start, 2 stop, 3 dump, 4 set the mode, 5 probe off, 6 probe on, 7 sample") \
+      F(value, "the mode, the function's number, or the rate as in SETUP") \
       F(address, "of the word in that function's stub")) \
     R(CONTEXT_SUM, context_sum, 33, "", "A thread or a core's interrupt. In a sums frame, like the next four.", \
       F(row, "its place in the table") \
@@ -159,7 +160,58 @@
       F(context, "the thread's row") \
       F(jobs, "that have ended") \
       F(missed, "of those, past the thread's deadline") \
-      F(max, "the longest response, in ticks"))
+      F(max, "the longest response, in ticks")) \
+    R(OWN_WORK, own_work, 43, "", "The agent works in this thread or handler, which may be interrupted or switched out meanwhile.", \
+      F(is_end, "0 it begins, 1 it ends")) \
+    R(COUNTS, counts, 44, "", "Follows AGENT_BEGIN: what the counters counted since the last AGENT_END, less the agent's share. Signed, 32 bits.", \
+      F(first, "of the first event that SETUP names as counted") \
+      F(second, "likewise") \
+      F(third, "likewise") \
+      F(fourth, "likewise")) \
+    R(SETUP, setup, 45, "", "What is recorded besides events. In an image frame.", \
+      F(sample_rate, "in Hz for the event 0, or else the events between two samples; 0 is off") \
+      F(sampled, "the event") \
+      F(offered, "a bit for each event that the core counts") \
+      F(counted, "up to four events, a byte each from the lowest") \
+      F(has_heap, "1 if the heap is followed")) \
+    R(STACK_WORDS, stack_words, 46, "", "In place of fields, 32-bit entries for the next SAMPLE, ALLOCATE or FREE. In notes and heap frames, like the next five.", ) \
+    R(SAMPLE, sample, 47, "", "Where the core was.", \
+      RTS_PLACE_FIELDS(F) \
+      F(is_irq, "1 if the context is an interrupt's number; 2 on the way into or out of one") \
+      F(overdue, "0, or how many samples fell due while they were masked")) \
+    R(ALLOCATE, allocate, 48, "", "The heap has given out a block.", \
+      RTS_PLACE_FIELDS(F) \
+      F(block, "its address; 0 if there was no memory") \
+      F(bytes, "as asked for")) \
+    R(FREE, free, 49, "", "A block is given back.", \
+      RTS_PLACE_FIELDS(F) \
+      F(block, "its address")) \
+    R(STACK, stack, 50, "", "How much of a stack has ever been used. Repeated.", \
+      F(thread, "its id; 0 for a core's interrupts") \
+      F(core, "that core") \
+      F(used, "in bytes") \
+      F(size, "likewise") \
+      F(entry, "the address of the thread's function, or 0")) \
+    R(NOTES_LOST, notes_lost, 51, "", "Samples, or calls of the heap, found their queue full.", \
+      F(count, "how many"))
+
+#define RTS_PLACE_FIELDS(F) \
+      F(time_low, "the clock, bits 0 to 31") \
+      F(time_high, "bits 32 to 63") \
+      F(context, "the thread's id") \
+      F(pc, "the next instruction's address") \
+      F(to_top, "the bytes from the stack pointer to the stack's top, or 2^32 - 1")
+
+/* What can be sampled on or counted. E(name, its number on an ARM core, meaning) */
+#define RTS_EVENTS(E) \
+    E(time, 0, "the clock; only for sampling") \
+    E(cycles, 0x11, "processor cycles") \
+    E(instructions, 0x08, "instructions executed") \
+    E(l1d_misses, 0x03, "refills of the first data cache") \
+    E(l1i_misses, 0x01, "refills of the instruction cache") \
+    E(l2_misses, 0x17, "refills of the second cache") \
+    E(branches, 0x12, "branches that can be predicted") \
+    E(branch_misses, 0x10, "branches that were not predicted")
 /* clang-format on */
 
 #define RTS_IGNORE(...)
@@ -190,6 +242,30 @@ enum {
     RTS_COST_FRACTION_BITS = 12,
 };
 
+#define RTS_EVENT_NUMBER(name, arm_number, meaning) RTS_EVENT_##name,
+enum rts_event {
+    RTS_EVENTS(RTS_EVENT_NUMBER) RTS_EVENT_KINDS
+};
+
+/* An entry of STACK_WORDS: a value of 24 bits, its kind in two, and in the lowest six how many
+ * places it lies beyond the entry before. r7, r11 and lr have the first places, and then the words
+ * from the stack pointer upward. */
+enum rts_entry_kind {
+    /* An address of code, less code_base; and one on the stack, less the stack pointer. */
+    RTS_ENTRY_CODE,
+    RTS_ENTRY_STACK,
+    /* Where a call really returns to that was entered with the stack pointer at this place. */
+    RTS_ENTRY_RETURN,
+    /* The value is the place from which the next entry counts. */
+    RTS_ENTRY_SEEK,
+};
+
+enum {
+    RTS_ENTRY_STEP_BITS = 6,
+    RTS_ENTRY_VALUE_SHIFT = 8,
+    RTS_ENTRY_REGISTERS = 3,
+};
+
 #define RTS_AGENT_IRQ_NUMBER 0xffffffffU
 
 #define RTS_MANY_THREADS 0xffffffffU
@@ -210,6 +286,7 @@ enum rts_verb {
     RTS_VERB_SET_MODE,
     RTS_VERB_PROBE_OFF,
     RTS_VERB_PROBE_ON,
+    RTS_VERB_SAMPLE,
 };
 
 enum rts_thread_state {

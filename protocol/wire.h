@@ -42,6 +42,8 @@ enum rts_frame_kind {
     RTS_FRAME_SUMS,
     RTS_FRAME_CATALOG,
     RTS_FRAME_COMMAND,
+    RTS_FRAME_NOTES,
+    RTS_FRAME_HEAP,
 };
 
 /* The two low bits of a record's first byte. */

@@ -2,12 +2,17 @@
 # variables.
 
 BOARD ?= virt
-PROBES ?= elf
+PROBES ?= $(if $(filter sample,$(MODE)),none,elf)
 AGENT ?= on
 RING ?= 16384
 BAUD ?= unpaced
 TABLE ?= 16384
-MODES ?= trace totals flight
+MODES ?= trace totals flight sample
+HEAP ?= on
+SAMPLE_RATE ?= $(if $(filter sample,$(MODE)),auto,0)
+SAMPLE_ON ?= time
+STACK_DEPTH ?= 2048
+COUNTERS ?=
 APP_CFLAGS ?= -O2
 CROSS ?= arm-none-eabi-
 BUILD ?= build
@@ -23,24 +28,44 @@ KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/boa
 # It is built as the application is, so that it has the same probes.
 SUBJECT_SOURCE := target/agent/cost_subject.c
 TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c jobs.c)
-AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c))
+AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c)) \
+    $(if $(filter on,$(HEAP)),kernel-hooks/newlib_heap.c)
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 include boards/$(BOARD)/board.mk
 include target/arch/$(ARCH)/arch.mk
 CORES ?= $(lastword $(BOARD_CORES))
 LINK ?= $(if $(filter unpaced,$(BAUD)),$(firstword $(BOARD_LINKS)),uart)
 
-MODE ?= $(if $(filter uart,$(LINK)),totals,trace)
+LINK_MODE := $(if $(and $(filter uart,$(LINK)),$(filter totals,$(MODES))),totals,trace)
+MODE ?= $(if $(COUNTERS),trace,$(LINK_MODE))
+# Sampling is no way of recording events, and runs beside the one that suits the link.
+BOOT_MODE := $(patsubst sample,$(LINK_MODE),$(MODE))
+comma := ,
+COUNTED := $(subst $(comma), ,$(subst -,_,$(COUNTERS)))
+SAMPLED := $(subst -,_,$(SAMPLE_ON))
+EVENTS := $(shell sed -n 's/^ *E.\([a-z0-9_]*\), 0.*/\1/p' protocol/records.h)
 
 $(call one_of,CORES,$(BOARD_CORES))
 $(call one_of,LINK,$(BOARD_LINKS))
 $(call one_of,PROBES,elf compiler none)
 $(call one_of,AGENT,on off)
-$(if $(filter-out trace totals flight,$(MODES)),$(error MODES=$(MODES) is not among: trace totals flight))
+$(call one_of,HEAP,on off)
+$(call one_of,SAMPLED,$(EVENTS))
+among = $(if $(filter-out $3,$2),$(error $1=$($1) is not among: $3))
+$(call among,MODES,$(MODES),trace totals flight sample)
+$(call among,COUNTERS,$(COUNTED),$(filter-out time,$(EVENTS)))
+$(if $(word 5,$(COUNTED)),$(error COUNTERS names more than four events, the limit))
+$(if $(and $(COUNTED),$(filter totals,$(BOOT_MODE))),$(error COUNTERS need every event; use MODE=trace))
 $(call one_of,MODE,trace $(filter-out trace,$(MODES)))
 at_least = $(if $(shell test '$($1)' -ge $2 2>/dev/null && echo yes),,$(error $1=$($1) is not a number from $2))
 $(call at_least,TABLE,16)
 $(call at_least,RING,1)
+$(call at_least,STACK_DEPTH,0)
+ifneq ($(filter-out auto 0,$(SAMPLE_RATE)),)
+$(call at_least,SAMPLE_RATE,$(if $(filter time,$(SAMPLED)),1,1000))
+$(if $(shell test $(SAMPLED) = time -a $(SAMPLE_RATE) -gt 20000 && echo yes),$(error SAMPLE_RATE is above 20000 Hz, the limit))
+endif
+$(if $(filter sample,$(MODES))$(filter 0,$(SAMPLE_RATE)),,$(error SAMPLE_RATE needs sample among MODES))
 ifneq ($(BAUD),unpaced)
 $(call at_least,BAUD,1200)
 $(if $(filter uart,$(LINK)),,$(error BAUD=$(BAUD) paces the UART; add LINK=uart))
@@ -58,7 +83,11 @@ PUBLIC_FLAGS := $(ARCH_FLAGS) -g -ffunction-sections -fdata-sections -DRTS_ENABL
 SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
     -Wshadow -Wmissing-prototypes -I. -Itarget/kernel -Itarget/arch/$(ARCH) -Itarget/drivers \
     -Iboards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
-    -DRTS_BOOT_MODE=RTS_MODE_$(shell echo $(MODE) | tr a-z A-Z) -DRTS_TABLE_ROWS=$(TABLE) \
+    -DRTS_BOOT_MODE=RTS_MODE_$(shell echo $(BOOT_MODE) | tr a-z A-Z) -DRTS_TABLE_ROWS=$(TABLE) \
+    -DRTS_WITH_HEAP=$(words $(filter on,$(HEAP))) -DRTS_WITH_SAMPLES=$(words $(filter sample,$(sort $(MODES)))) \
+    -DRTS_SAMPLE_RATE=$(SAMPLE_RATE:auto=UINT32_MAX) -DRTS_SAMPLE_ON=RTS_EVENT_$(SAMPLED) \
+    -DRTS_STACK_DEPTH_BYTES=$(STACK_DEPTH) -DRTS_COUNTER_COUNT=$(words $(COUNTED)) \
+    -DRTS_COUNTED_EVENTS=$(subst $() ,,$(COUNTED:%=RTS_EVENT_%$(comma))) \
     -DBOARD_BAUD=$(patsubst unpaced,0,$(BAUD)) -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
 # A probe must leave the floating-point registers alone, and cannot call the C library.
 AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns

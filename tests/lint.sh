@@ -47,7 +47,7 @@ target_code() {
     flags=("${flags[@]/-march=*/-mcpu=cortex-a15}" --target=arm-none-eabi -ffreestanding -Wno-unknown-attributes
         -Wno-unknown-pragmas -Wno-missing-prototypes -idirafter /usr/include/newlib -isystem "$headers"
         -Itests/bench/probe_cost)
-    find boards target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c | tidy "${flags[@]}" || return
+    find boards kernel-hooks target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c | tidy "${flags[@]}" || return
     local library
     library=$(echo /usr/include/newlib/c++/*)
     find tests/firmware -name '*.cpp' | tidy -isystem "$library" -isystem "$library/arm-none-eabi" \

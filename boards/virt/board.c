@@ -5,8 +5,9 @@
 #include "virt.h"
 
 enum {
+    PMU_IRQ = 23,
     VIRTUAL_TIMER_IRQ = 27,
-    CONSOLE_BAUD = BOARD_BAUD ? BOARD_BAUD : 115200,
+    PHYSICAL_TIMER_IRQ = 30,
 };
 
 const struct pl011 virt_uart = {(volatile uint32_t *)0x09000000, 24000000};
@@ -14,7 +15,7 @@ static const struct gic gic = {(volatile uint32_t *)0x08000000, (volatile uint32
 
 void board_start(void)
 {
-    pl011_start(&virt_uart, CONSOLE_BAUD);
+    pl011_start(&virt_uart, VIRT_BAUD);
     virt_start_link();
 }
 
@@ -37,6 +38,8 @@ void board_start_core(void)
 {
     for (unsigned irq = 0; irq < REEF_IRQS; irq++)
         gic_enable(&gic, irq == REEF_IRQ_CLOCK ? VIRTUAL_TIMER_IRQ : irq, priority_of(irq));
+    gic_enable(&gic, PMU_IRQ, GIC_FAST);
+    gic_enable(&gic, PHYSICAL_TIMER_IRQ, GIC_FAST);
     gic_start_core(&gic);
 }
 
@@ -44,9 +47,12 @@ RTS_NO_PROBE enum reef_irq board_irq_acknowledge(uint32_t *token)
 {
     *token = gic_acknowledge(&gic);
     unsigned number = *token & GIC_NUMBER_MASK;
-    if (number >= GIC_FIRST_SPURIOUS)
-        return REEF_IRQS;
-    return number == VIRTUAL_TIMER_IRQ ? REEF_IRQ_CLOCK : (enum reef_irq)number;
+    if (number < REEF_IRQS || number == VIRTUAL_TIMER_IRQ)
+        return number == VIRTUAL_TIMER_IRQ ? REEF_IRQ_CLOCK : (enum reef_irq)number;
+    /* A sample that fell due at this very moment. */
+    if (number < GIC_FIRST_SPURIOUS)
+        gic_finish(&gic, *token);
+    return REEF_IRQS;
 }
 
 RTS_NO_PROBE void board_irq_finish(uint32_t token)

@@ -29,6 +29,7 @@ SECTIONS
         rts_kernel_end = .;
     } :code
     rts_no_probe : { *(rts_no_probe) }
+    rts_code_end = .;
     .note.gnu.build-id : {
         rts_build_id_note = .;
         *(.note.gnu.build-id)

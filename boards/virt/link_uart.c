@@ -22,6 +22,11 @@ bool rts_port_receive(uint8_t *byte)
     return pl011_receive(&virt_uart, byte);
 }
 
+uint32_t rts_port_link_bytes_per_second(void)
+{
+    return VIRT_BAUD / 10;
+}
+
 void rts_port_await_link(bool is_last_flush)
 {
     if (is_last_flush)

@@ -19,6 +19,11 @@ bool rts_port_receive(uint8_t *byte)
     return virtio_serial_receive(byte);
 }
 
+uint32_t rts_port_link_bytes_per_second(void)
+{
+    return UINT32_MAX;
+}
+
 void rts_port_await_link(bool is_last_flush)
 {
     (void)is_last_flush;

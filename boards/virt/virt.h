@@ -4,6 +4,8 @@
 
 #include "pl011.h"
 
+#define VIRT_BAUD (BOARD_BAUD ? BOARD_BAUD : 115200)
+
 extern const struct pl011 virt_uart;
 
 /* Sleeps without taking interrupts, if the clock's can wake the core. The kernel's timer is lost.

@@ -24,7 +24,7 @@ command_function command_record, command_summary, command_functions, command_thr
     command_graph, command_runs, command_sql, command_instrument, command_control, command_status,
     command_edit_runs, command_ports, command_states, command_top, command_stat, command_jobs,
     command_explain, command_locks, command_irqs, command_marks, command_replay, command_diff,
-    command_check;
+    command_check, command_samples, command_annotate, command_heap, command_counters;
 
 /* The report is about no run until open_run. */
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);

@@ -26,8 +26,9 @@
     O(FUNCTION, "function", "GLOB", "only functions with such a name, or in file:GLOB") \
     O(FROM, "from", "TIME", "the window's start, from the start of the run") \
     O(TO, "to", "TIME", "the window's end") \
-    O(INTERVAL, "interval", "TIME", "a row for each core and interval") \
-    O(BY, "by", "thread|core", "a row for each thread or core") \
+    O(INTERVAL, "interval", "TIME", "a row for each interval") \
+    O(BY, "by", "WHAT", "a row for each thread or core; of samples also library, file, line or edge; of the heap stack") \
+    O(LIST, "list", NULL, "the events, and whether the run's cores offer them") \
     O(DEPTH, "depth", "N", "cut the tree below this many calls") \
     O(STATIC, "static", "FILE.elf", "the image's graph; with --run, each edge's calls in that run") \
     O(STACK, "stack", NULL, "with --static: each function and the most stack that it can need") \

@@ -3,6 +3,7 @@
 #include "host/report/report.h"
 #include "host/report/text.h"
 #include "host/store/replay.h"
+#include "host/store/samples.h"
 
 enum {
     MAX_INTERVALS = 1000000,
@@ -10,7 +11,14 @@ enum {
 
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error)
 {
-    static const char *const groupings[] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
+    static const char *const of_calls[GROUPINGS] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
+    static const char *const of_samples[GROUPINGS] = {NULL,   "thread", "core", "library",
+                                                      "file", "line",   "edge"};
+    static const char *const of_heap[GROUPINGS] = {[BY_THREAD] = "thread", [BY_STACK] = "stack"};
+    const char *const *groupings = strcmp(arguments->command, "samples") == 0 ? of_samples
+                                   : strcmp(arguments->command, "heap") == 0  ? of_heap
+                                                                              : of_calls;
+    int64_t interval_ns = 0;
     unsigned format = FORMAT_TABLE;
     unsigned by = BY_NOTHING;
     int64_t core = -1;
@@ -21,7 +29,8 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
                               .limit = DEFAULT_LIMIT,
                               .to_ns = INT64_MAX};
     if (!option_choice(arguments, OPTION_FORMAT, format_names, FORMATS, &format, error) ||
-        !option_choice(arguments, OPTION_BY, groupings, G_N_ELEMENTS(groupings), &by, error) ||
+        !option_choice(arguments, OPTION_BY, groupings, GROUPINGS, &by, error) ||
+        !option_time(arguments, OPTION_INTERVAL, 1, &interval_ns, error) ||
         !option_integer(arguments, OPTION_CORE, 0, MAX_STREAMS - 1, &core, error) ||
         !option_integer(arguments, OPTION_LIMIT, 0, INT32_MAX, &report->limit, error) ||
         !option_integer(arguments, OPTION_DEPTH, 1, MAX_CALL_DEPTH, &report->depth, error) ||
@@ -33,12 +42,15 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
         .thread = strcmp(arguments->command, "explain") == 0 ? arguments->operands[0]
                                                              : arguments->options[OPTION_THREAD],
         .core = (int)core,
-        .function = arguments->options[OPTION_FUNCTION],
+        .function = strcmp(arguments->command, "annotate") == 0
+                        ? arguments->operands[0]
+                        : arguments->options[OPTION_FUNCTION],
         .by = by,
         .sort = arguments->options[OPTION_SORT],
-        .is_of_cores =
-            g_strv_contains((const char *[]){"load", "marks", "replay", NULL}, arguments->command),
-        .has_intervals = arguments->options[OPTION_INTERVAL],
+        .is_of_cores = g_strv_contains(
+            (const char *[]){"load", "marks", "replay", "samples", "annotate", NULL},
+            arguments->command),
+        .interval_ns = interval_ns,
     };
     return report->from_ns < report->to_ns ||
            FAIL(error, "--from %s is not before --to %s; swap them",
@@ -75,6 +87,26 @@ static bool check_events(const struct arguments *arguments, struct run *run,
     return check_kept(run, window->from_ns, error);
 }
 
+static bool select_notes(const struct arguments *arguments, struct report *report, struct run *run,
+                         GError **error)
+{
+    bool is_heap = strcmp(arguments->command, "heap") == 0;
+    bool has_intervals = report->filter.interval_ns > 0;
+    run_rely_on_notes(run, is_heap ? run->lost_heap_calls : run->lost_samples);
+    if (is_heap &&
+        (has_intervals ? report->filter.thread || report->filter.function || report->filter.by
+                       : report->has_window))
+        return FAIL(error,
+                    "the heap's sites are for the whole run, and --interval is for the whole heap; "
+                    "use --from and --to with --interval, and the other filters without it");
+    if ((report->has_window || has_intervals) && !check_kept(run, report->from_ns, error))
+        return false;
+    if (report->has_window && !is_heap)
+        store_select_sample_window(report->store, run, report->from_ns,
+                                   window_end_ns(run, report->to_ns));
+    return store_check(report->store, error);
+}
+
 /* The stored sums answer for the whole run; anything else plays its events again. */
 static bool select_window(const struct arguments *arguments, struct report *report, struct run *run,
                           bool needs_paths, GError **error)
@@ -96,16 +128,16 @@ static bool select_window(const struct arguments *arguments, struct report *repo
     if (is_command(arguments, (const char *[]){"explain", "marks", "replay", NULL}))
         return strcmp(arguments->command, "explain") == 0 ||
                check_kept(run, report->from_ns, error);
-    struct window window = {report->from_ns, report->to_ns, 0,
+    struct window window = {report->from_ns, report->to_ns, report->filter.interval_ns,
                             needs_paths ? report->filter.core : -1, report->is_raw};
-    if (!option_time(arguments, OPTION_INTERVAL, 1, &window.interval_ns, error))
-        return false;
     if (window.interval_ns > 0 &&
         (window.to_ns - window.from_ns - 1) / window.interval_ns >= MAX_INTERVALS)
         return FAIL(error,
                     "--interval %s gives more than a million intervals, the limit; choose a "
                     "longer one, or a window with --from and --to",
                     arguments->options[OPTION_INTERVAL]);
+    if (is_command(arguments, (const char *[]){"samples", "annotate", "heap", NULL}))
+        return select_notes(arguments, report, run, error);
     /* Totals know each pinned thread's core. */
     window.paths_core = run->mode == RTS_MODE_TOTALS ? -1 : window.paths_core;
     if (report->has_window || window.is_raw || window.interval_ns > 0 || window.paths_core >= 0) {
@@ -202,4 +234,25 @@ bool command_marks(const struct arguments *arguments, GError **error)
 bool command_replay(const struct arguments *arguments, GError **error)
 {
     return report_on_run(arguments, report_replay, error);
+}
+
+bool command_samples(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_samples, error);
+}
+
+bool command_annotate(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_annotation, error);
+}
+
+bool command_heap(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_heap, error);
+}
+
+bool command_counters(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments,
+                         arguments->options[OPTION_LIST] ? report_events : report_counters, error);
 }

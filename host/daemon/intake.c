@@ -113,7 +113,9 @@ static bool take_description(struct recorder *recorder, struct frame frame, GErr
             return false;
         target_forget(target);
     } else if (target_is_described(target) &&
-               description_mode(&description) != description_mode(&target->description) &&
+               (description_mode(&description) != description_mode(&target->description) ||
+                description.setup.setup.sample_rate !=
+                    target->description.setup.setup.sample_rate) &&
                !recorder_finish_run(recorder, RUN_STOPPED, error)) {
         return false;
     }

@@ -1,5 +1,6 @@
 #include "host/daemon/outcome.h"
 
+#include "host/daemon/notes.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
 #include "host/store/results.h"
@@ -210,6 +211,7 @@ void outcome_commit(struct recording *recording, bool is_last)
     outcome_store_results(recording, is_last);
     (run->mode == RTS_MODE_TOTALS ? commit_totals : judge_events)(
         recording, is_last && (run->end == RUN_STOPPED || run->end == RUN_EXIT));
+    notes_commit(recording->notes, is_last);
     if (recording->earlier_run_id)
         store_inherit_names(store, run, recording->earlier_run_id);
     frame_log_flush(recording->log);

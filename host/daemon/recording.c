@@ -1,6 +1,7 @@
 #include "host/daemon/recording.h"
 
 #include "host/daemon/last_states.h"
+#include "host/daemon/notes.h"
 #include "host/daemon/outcome.h"
 #include "host/store/results.h"
 #include "host/store/scheduling.h"
@@ -34,6 +35,7 @@ struct recording *recording_new(const struct recording_plan *plan, struct target
     recording->new_totals = g_new0(struct profile_results, 1);
     sums_init(&recording->new_totals->sums);
     recording->last_states = last_states_new();
+    recording->notes = notes_new(recording);
     recording->next_checkpoint_bytes = CHECKPOINT_SPACING_BYTES;
     recording->paths_stored_us = g_get_monotonic_time();
     return recording;
@@ -47,6 +49,7 @@ void recording_free(struct recording *recording)
     sums_clear(&recording->new_totals->sums);
     g_free(recording->new_totals);
     last_states_free(recording->last_states);
+    notes_free(recording->notes);
     run_clear(&recording->run);
     g_free(recording);
 }
@@ -115,6 +118,7 @@ static void add_end(struct recording *recording, struct frame frame)
     recording->run.end = event.end.goes_on    ? RUN_STOPPED
                          : event.end.is_fault ? RUN_FAULT
                                               : RUN_EXIT;
+    notes_expect_heap_frames(recording->notes, (uint32_t)event.end.heap_frames);
     recording->run.exit_status = (int)(uint32_t)event.end.status;
 }
 
@@ -219,6 +223,8 @@ void recording_add(struct recording *recording, struct frame frame, size_t wire_
         add_sums(recording, &frame);
     else if (frame.kind == RTS_FRAME_CATALOG)
         add_catalog(recording, frame);
+    else if (frame.kind == RTS_FRAME_NOTES || frame.kind == RTS_FRAME_HEAP)
+        notes_add(recording->notes, &frame);
 }
 
 void recording_pause(struct recording *recording, bool is_paused)

@@ -55,6 +55,7 @@ struct recording {
     struct profile_results *new_totals;
     struct totals_loss totals_loss;
     struct last_states *last_states;
+    struct notes *notes;
 
     GHashTable *named_functions;
     uint64_t next_checkpoint_bytes;

@@ -118,8 +118,9 @@ static bool insist_on_answer(struct recorder *recorder, struct request *request)
         (void)FAIL(&request->failure, "the target does not answer; check that it runs, and that "
                                       "the link also carries bytes to it");
     else if (recorder->target.description.mode.mode.was_refused)
-        (void)FAIL(&request->failure, "the target has refused that; build the mode in with MODES, "
-                                      "and keep stubs in RAM to switch probes");
+        (void)FAIL(&request->failure,
+                   "the target has refused that; build the mode in with MODES, "
+                   "sample at no more than 20000 Hz, and keep stubs in RAM to switch probes");
     return true;
 }
 
@@ -200,9 +201,34 @@ static bool ask_for_mode(struct recorder *recorder, struct request *request)
     while (mode < RTS_MODES && g_ascii_strcasecmp(mode_names[mode], request->words[1]) != 0)
         mode++;
     if (mode == RTS_MODES)
-        return !FAIL(&request->failure, "there is no mode %s; choose trace, totals or flight",
+        return !FAIL(&request->failure,
+                     "there is no mode %s; choose trace, totals or flight, or see rtscope sample",
                      request->words[1]);
     return ask(recorder, request, RTS_VERB_SET_MODE, mode, 0);
+}
+
+static bool read_rate(const char *text, uint32_t *rate)
+{
+    guint64 number = g_ascii_strcasecmp(text, "on") == 0 ? UINT32_MAX : 0;
+    bool is_read = number || g_ascii_strcasecmp(text, "off") == 0 ||
+                   g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL);
+    *rate = (uint32_t)number;
+    return is_read;
+}
+
+static bool check_rate(struct recorder *recorder, struct request *request)
+{
+    (void)recorder;
+    return read_rate(request->words[1], &(uint32_t){0}) ||
+           !FAIL(&request->failure, "%s is no rate; write on, off or a number such as 1000",
+                 request->words[1]);
+}
+
+static bool ask_to_sample(struct recorder *recorder, struct request *request)
+{
+    uint32_t rate;
+    read_rate(request->words[1], &rate);
+    return ask(recorder, request, RTS_VERB_SAMPLE, rate, 0);
 }
 
 static bool probe_matches(struct image *image, size_t index, const char *pattern)
@@ -270,6 +296,7 @@ static const struct verb {
     {"save", 1, {check_name, ask_to_dump, await_flush, end_run, name_ended_run, ask_to_describe}},
     {"shutdown", 0, {ask_to_flush, await_flush, shut_down}},
     {"mode", 1, {ask_to_flush, await_flush, ask_for_mode, insist_on_answer}},
+    {"sample", 1, {check_rate, ask_to_flush, await_flush, ask_to_sample, insist_on_answer}},
     {"describe", 0, {ask_to_describe, insist_on_answer}},
     {"probe", 2, {switch_probes}},
     {"rename", 2, {edit_runs}},

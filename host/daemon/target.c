@@ -15,6 +15,8 @@ bool description_read(struct description *description, struct frame frame)
             g_array_append_val(description->costs, event);
         else if (event.type == RTS_MODE)
             description->mode = event;
+        else if (event.type == RTS_SETUP)
+            description->setup = event;
     }
     return true;
 }

@@ -99,7 +99,7 @@ static void append_sum_clocks(GString *out, const struct image *image, const str
     uint64_t first = read_word(places);
     uint64_t stride = read_word(places + sizeof(uint32_t));
     if (first >= build->board->ram_start &&
-        first + build->cores * stride + 2 * sizeof(uint64_t) <= build->board->ram_end)
+        first + build->cores * stride + 4 * sizeof(uint64_t) <= build->board->ram_end)
         g_string_append_printf(out, "%s,clock=%" PRIu64 ",stride=%" PRIu64 ",tick=%" PRIu64,
                                sites->str, first, stride, FINEST_CLOCK_HZ / clock_hz);
 }

@@ -117,11 +117,17 @@ static void on_sum_stamp(unsigned number, void *unused)
     if (core->away_unsummed == 0)
         return;
     uint64_t away = (core->away_unsummed << RTS_COST_FRACTION_BITS) / tick_ns;
-    uint64_t bias_and_away[2];
-    memcpy(bias_and_away, first_clock + number * clock_stride, sizeof bias_and_away);
-    bias_and_away[0] -= away;
-    bias_and_away[1] += away;
-    memcpy(first_clock + number * clock_stride, bias_and_away, sizeof bias_and_away);
+    struct {
+        uint64_t bias, away;
+        uint32_t away_ns, left_ns_ago, back_ns_ago;
+    } __attribute__((packed)) clock;
+    memcpy(&clock, first_clock + number * clock_stride, sizeof clock);
+    clock.bias -= away;
+    clock.away += away;
+    clock.away_ns += (uint32_t)core->away_unsummed;
+    clock.left_ns_ago = (uint32_t)(executed - core->left_at);
+    clock.back_ns_ago = (uint32_t)(executed - core->back_at);
+    memcpy(first_clock + number * clock_stride, &clock, sizeof clock);
     core->away_unsummed = 0;
 }
 

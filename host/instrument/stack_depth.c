@@ -19,6 +19,12 @@ struct search {
     GArray *path;
 };
 
+static bool find_fixed_frame(const struct search *search, uint32_t address, struct frame_rule *rule)
+{
+    return image_frame_at(search->program->image, address, rule) &&
+           rule->base == FRAME_STACK_POINTER;
+}
+
 /* Assembly often has no call-frame information, and with a frame pointer it stops counting: there
  * the instructions say. */
 static void open_routine(struct search *search, uint32_t index)
@@ -28,9 +34,9 @@ static void open_routine(struct search *search, uint32_t index)
     *depth = (struct stack_depth){
         routine->frame_bytes, 0, NO_ROUTINE, {NO_ROUTINE, NO_ROUTINE, NO_ROUTINE}};
     uint32_t address = routine->address;
-    for (uint32_t bytes; address < routine->end &&
-                         image_frame_at(search->program->image, address, &bytes, &address);)
-        depth->frame_bytes = MAX(depth->frame_bytes, bytes);
+    for (struct frame_rule rule; address < routine->end && find_fixed_frame(search, address, &rule);
+         address = rule.until)
+        depth->frame_bytes = MAX(depth->frame_bytes, rule.offset);
     if (address < routine->end && routine->has_unknown_frame)
         depth->doubted_in[DOUBT_VARIABLE_FRAME] = index;
     depth->stack_bytes = depth->frame_bytes;
@@ -40,12 +46,11 @@ static void open_routine(struct search *search, uint32_t index)
 
 static int64_t depth_at(const struct search *search, uint32_t caller, const struct site *site)
 {
-    uint32_t bytes;
-    uint32_t until;
+    struct frame_rule rule;
     if (site->depth != UNKNOWN_DEPTH)
         return MAX(site->depth, 0);
-    if (image_frame_at(search->program->image, site->address, &bytes, &until))
-        return bytes;
+    if (find_fixed_frame(search, site->address, &rule))
+        return rule.offset;
     return site->kind == SITE_TAIL && site->is_to_entry ? 0 : search->depths[caller].frame_bytes;
 }
 

@@ -161,6 +161,7 @@ void call_stack_lose_track(struct call_stack *stack, struct ledger *ledger, stru
     call_stack_unwind(stack, ledger, now, 0, false);
     g_clear_pointer(&stack->jump_marks, g_array_unref);
     stack->has_unknown_base = true;
+    stack->is_in_own_work = false;
     bind_root(stack, ledger);
 }
 
@@ -204,6 +205,7 @@ void call_stack_archive(struct call_stack *stack, struct archive *archive)
     ARCHIVE(archive, stack->too_deep);
     ARCHIVE_SIGNED(archive, stack->cpu_ns);
     ARCHIVE(archive, stack->has_unknown_base);
+    ARCHIVE(archive, stack->is_in_own_work);
     ARCHIVE_UP_TO(archive, stack->core, MAX_STREAMS - 1);
     ARCHIVE_UP_TO(archive, stack->depth, MAX_CALL_DEPTH);
     if (stack->depth > 0)

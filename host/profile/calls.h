@@ -47,6 +47,8 @@ struct call_stack {
     int64_t cpu_ns;
     /* There may be callers below the first call that were entered in a gap. */
     bool has_unknown_base;
+    /* The agent works on it. */
+    bool is_in_own_work;
     unsigned core;
     struct context_info *context;
     /* Where it adds up; NULL while it is not bound. */

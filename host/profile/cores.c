@@ -41,12 +41,22 @@ void core_book(struct profile *profile, struct core *core, int64_t now_ns)
     }
 }
 
+/* The stack of whatever runs inside so many levels, or NULL. */
+static struct call_stack *stack_within(struct core *core, unsigned nesting)
+{
+    struct level *level = nesting > 0 ? &core->levels[MIN(nesting, MAX_NESTING) - 1] : NULL;
+    return !level ? core->thread : level->owner == OWNER_AGENT ? NULL : &level->stack;
+}
+
 static enum owner owner_of(struct core *core)
 {
+    const struct call_stack *stack = stack_within(core, core->nesting);
     if (core->is_in_gap)
         return OWNER_UNKNOWN;
     if (core->is_away)
         return OWNER_AWAY;
+    if (stack && stack->is_in_own_work)
+        return OWNER_AGENT;
     if (core->nesting > 0)
         return innermost(core)->owner;
     if (!core->thread)
@@ -79,7 +89,7 @@ void core_reassign(struct profile *profile, struct core *core, int64_t now_ns)
 
     core->active = NULL;
     if (!core->is_in_gap && !core->is_away && core->owner != OWNER_AGENT)
-        core->active = core->nesting > 0 ? &innermost(core)->stack : core->thread;
+        core->active = stack_within(core, core->nesting);
     if (core->active) {
         ensure_bound(profile, core->active);
         core->cpu_lag_ns = now_ns - core->active->cpu_ns;
@@ -105,6 +115,7 @@ static void push_level(struct profile *profile, struct core *core, enum owner ow
         stack->has_unknown_base = has_unknown_base;
         call_stack_bind(stack, &profile->ledger);
     }
+    stack->is_in_own_work = false;
     stack->scope->switches += owner == OWNER_IRQ;
     level->entered = stack_instant(stack, core->booked_ns);
 }
@@ -342,6 +353,10 @@ static void change_owner(struct profile *profile, struct core *core, const struc
     case RTS_AGENT_END:
         pop_level(profile, core, now_ns);
         break;
+    case RTS_OWN_WORK:
+        if (stack_within(core, core->nesting))
+            stack_within(core, core->nesting)->is_in_own_work = !event->own_work.is_end;
+        break;
     case EVENT_AWAY:
     case EVENT_BACK:
         core->is_away = event->type == EVENT_AWAY;
@@ -362,6 +377,37 @@ static void change_owner(struct profile *profile, struct core *core, const struc
     core_reassign(profile, core, now_ns);
 }
 
+/* They are of what the agent has just interrupted. */
+static void add_counts(struct profile *profile, struct core *core, const struct event *event)
+{
+    struct call_stack *stack = core->nesting > 0 ? stack_within(core, core->nesting - 1) : NULL;
+    if (!stack || stack->is_in_own_work)
+        return;
+    ensure_bound(profile, stack);
+    struct count_sum *sum =
+        sums_counts(&profile->results.sums, stack->calls[stack->depth].edge->callee);
+    for (unsigned i = 0; i < RTS_COUNTS_FIELDS; i++)
+        sum->counts[i] += (int32_t)event->fields[i];
+}
+
+/* The scheduler may have probes, and run on a thread in which the agent works. Otherwise nobody is
+ * known to have the core. */
+static void apply_unowned_call(struct profile *profile, struct core *core,
+                               const struct event *event)
+{
+    struct call_stack *stack = stack_within(core, core->nesting);
+    if (!stack || !stack->is_in_own_work) {
+        profile->ledger.tally.lost_events++;
+        return;
+    }
+    ensure_bound(profile, stack);
+    if (event->type == EVENT_ENTER)
+        call_stack_enter(stack, &profile->ledger, stack_instant(stack, event->time_ns),
+                         event->function);
+    else
+        call_stack_return(stack, &profile->ledger, stack_instant(stack, event->time_ns));
+}
+
 __attribute__((noinline)) static void apply_other(struct profile *profile, struct core *core,
                                                   const struct event *event)
 {
@@ -378,14 +424,14 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
         break;
     case EVENT_ENTER:
     case EVENT_RETURN:
-        /* Nobody is known to have the core. */
-        profile->ledger.tally.lost_events++;
+        apply_unowned_call(profile, core, event);
         break;
     case RTS_SWITCH:
     case RTS_IRQ_ENTER:
     case RTS_IRQ_EXIT:
     case RTS_AGENT_BEGIN:
     case RTS_AGENT_END:
+    case RTS_OWN_WORK:
     case EVENT_AWAY:
     case EVENT_BACK:
     case EVENT_GAP:
@@ -403,6 +449,9 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
         break;
     case RTS_IRQ_DUE:
         measure_irq(profile, core, event);
+        break;
+    case RTS_COUNTS:
+        add_counts(profile, core, event);
         break;
     case RTS_MARK:
         marks_apply(profile, core, event);

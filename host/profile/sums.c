@@ -57,6 +57,7 @@ void sums_init(struct sums *sums)
     init_table(&sums->functions, FIRST_SLOTS);
     init_table(&sums->edges, FIRST_SLOTS);
     init_table(&sums->measures, FIRST_SLOTS);
+    init_table(&sums->counts, FIRST_SLOTS);
     sums->jobs = g_array_new(false, false, sizeof(struct job));
     sums->marks = g_array_new(false, false, sizeof(struct mark));
     sums->bytes = sums->timed_calls = 0;
@@ -71,6 +72,7 @@ void sums_clear(struct sums *sums)
     for (struct measure *measure; (measure = sum_table_next(&sums->measures, &index));)
         histogram_clear(&measure->histogram);
     clear_table(&sums->measures);
+    clear_table(&sums->counts);
     g_array_unref(sums->jobs);
     g_array_unref(sums->marks);
     clear_table(&sums->scopes);
@@ -112,6 +114,14 @@ struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, u
     edge->caller = caller;
     edge->callee = sums_function(sums, caller->scope, function);
     return edge;
+}
+
+struct count_sum *sums_counts(struct sums *sums, const struct function_sum *function)
+{
+    struct count_sum *sum = sum_table_find(&sums->counts, function->key)->sum;
+    sum = sum ? sum : add(sums, &sums->counts, function->key, sizeof *sum);
+    sum->function = function;
+    return sum;
 }
 
 struct measure *sums_measure(struct sums *sums, enum measure_kind kind, int64_t subject)

@@ -4,6 +4,7 @@
 #define PROFILE_SUMS_H
 
 #include "host/profile/measures.h"
+#include "protocol/records.h"
 
 /* Callers that are no function: none, or one that was entered in a gap. Real numbers are lower. */
 #define FUNCTION_ROOT UINT32_MAX
@@ -44,6 +45,12 @@ struct edge_sum {
     int64_t calls, total_ns;
 };
 
+/* What the hardware counters counted in a function's own body. */
+struct count_sum {
+    const struct function_sum *function;
+    int64_t counts[RTS_COUNTS_FIELDS];
+};
+
 struct sum_slot {
     uint64_t key;
     void *sum;
@@ -56,7 +63,7 @@ struct sum_table {
 };
 
 struct sums {
-    struct sum_table scopes, functions, edges, measures;
+    struct sum_table scopes, functions, edges, measures, counts;
     /* Of struct job and struct mark, in the order in which they end. */
     GArray *jobs, *marks;
     /* Roughly the memory that they take. */
@@ -70,6 +77,8 @@ void sums_clear(struct sums *sums);
 struct scope *sums_scope(struct sums *sums, int64_t context, unsigned core);
 struct function_sum *sums_function(struct sums *sums, const struct scope *scope, uint32_t function);
 struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function);
+
+struct count_sum *sums_counts(struct sums *sums, const struct function_sum *function);
 
 struct measure *sums_measure(struct sums *sums, enum measure_kind kind, int64_t subject);
 void sums_add_measure(struct sums *sums, enum measure_kind kind, int64_t subject, int64_t ns,

@@ -28,12 +28,6 @@ const struct layout functions_layout = {
     NULL,
 };
 
-const struct layout threads_layout = {
-    query_threads,
-    "name id core priority cpu_ns cpu_percent switches migrations stack_size",
-    .default_rows = 50,
-};
-
 const struct layout states_layout = {query_last_states, "name id state core waits_for stack",
                                      .default_rows = 50};
 
@@ -46,11 +40,6 @@ static const struct layout runs_layout = {
 bool report_functions(const struct report *report, GError **error)
 {
     return print_report(report, &functions_layout, error);
-}
-
-bool report_threads(const struct report *report, GError **error)
-{
-    return print_report(report, &threads_layout, error);
 }
 
 bool report_runs(const struct report *report, GError **error)

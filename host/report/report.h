@@ -31,7 +31,7 @@ struct report {
 typedef bool report_function(const struct report *report, GError **error);
 report_function report_summary, report_functions, report_threads, report_load, report_graph,
     report_runs, report_last_states, report_jobs, report_locks, report_irqs, report_marks,
-    report_replay;
+    report_replay, report_samples, report_annotation, report_heap, report_counters, report_events;
 /* The longest job of the filter's thread, or with `at_ns` from 0 the one that is open then. */
 bool report_explanation(const struct report *report, int64_t at_ns, GError **error);
 
@@ -59,13 +59,17 @@ struct layout {
 };
 
 extern const struct layout functions_layout, threads_layout, load_layout, edges_layout,
-    states_layout;
+    states_layout, samples_layout;
 
 /* The heading of a text report: the run and the window. */
 void print_heading(const struct report *report);
 /* Only the table, and a note if it was shortened without being asked to. */
 bool print_rows(const struct report *report, const struct layout *layout, GError **error);
 bool print_report(const struct report *report, const struct layout *layout, GError **error);
+
+/* Refuses a run that was not sampled, with the reason. */
+bool check_sampled(const struct run *run, GError **error);
+bool print_stack_warnings(const struct report *report, GError **error);
 
 void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells);
 void print_load_legend(FILE *out);

@@ -45,8 +45,9 @@ static void print_recording_cost(const struct report *report, const struct total
 {
     const struct run *run = report->run;
     g_autoptr(GString) line = g_string_new("\nRecording ");
-    append_count(line, totals->calls);
-    append_duration(g_string_append(line, " calls took the agent "), totals->agent_ns);
+    if (totals->calls > 0)
+        append_phrase(line, "%c calls ", totals->calls);
+    append_phrase(line, "took the agent %t", totals->agent_ns);
     g_string_append_printf(line, ", %.1f%% of the busy time",
                            percent_of(totals->agent_ns, totals->agent_ns + totals->work_ns));
     if (!report->has_window) {
@@ -104,8 +105,10 @@ static bool print_text(const struct report *report, const struct totals *totals,
     fputs("\nHottest threads\n", out);
     if (!print_rows(&part, &threads, error))
         return false;
-    fputs("\nHottest functions\n", out);
-    if (!print_rows(&part, &functions, error))
+    bool is_sampled = !totals->hottest && report->run->sample_rate > 0 && !report->has_window;
+    fputs(is_sampled ? "\nHottest functions, by their samples\n" : "\nHottest functions\n", out);
+    if (!print_rows(&part, is_sampled ? &samples_layout : &functions, error) ||
+        !print_stack_warnings(report, error))
         return false;
     print_recording_cost(report, totals);
     return true;

@@ -18,7 +18,12 @@ struct column column_named(const char *name)
         {"exceeds", COLUMN_BOOLEAN},      {"_per_s", COLUMN_COUNT},
         {"complete", COLUMN_BOOLEAN},     {"probed", COLUMN_BOOLEAN},
         {"lower_bound", COLUMN_BOOLEAN},  {"emulated", COLUMN_BOOLEAN},
-        {"shared_clock", COLUMN_BOOLEAN},
+        {"shared_clock", COLUMN_BOOLEAN}, {"offered", COLUMN_BOOLEAN},
+        {"counted", COLUMN_BOOLEAN},      {"samples", COLUMN_COUNT},
+        {"allocs", COLUMN_COUNT},         {"frees", COLUMN_COUNT},
+        {"failed", COLUMN_COUNT},         {"_used", COLUMN_COUNT},
+        {"cycles", COLUMN_COUNT},         {"instructions", COLUMN_COUNT},
+        {"misses", COLUMN_COUNT},         {"branches", COLUMN_COUNT},
     };
     if (strcmp(name, "ns") == 0)
         return (struct column){name, COLUMN_DURATION};

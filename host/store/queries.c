@@ -38,9 +38,13 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
                FAIL(error, "run %s has no thread %s; rtscope threads lists them", run->name,
                     filter->thread);
     if (filter->function &&
-        !has_row(store,
-                 QUERY(store, "SELECT 1 FROM symbols s WHERE run_id = ?1 AND" FUNCTION_IS("s"),
-                       FILTER_VALUES(run, filter))))
+        !has_row(
+            store,
+            QUERY(store,
+                  "SELECT 1 FROM (SELECT run_id, name, file FROM symbols UNION ALL"
+                  " SELECT run_id, name, file FROM routines) s WHERE run_id = ?1 AND" FUNCTION_IS(
+                      "s"),
+                  FILTER_VALUES(run, filter))))
         return store_check(store, error) &&
                FAIL(error, "no function of run %s matches %s; rtscope functions lists them",
                     run->name, filter->function);
@@ -129,7 +133,8 @@ struct rows *query_threads(struct store *store, const struct run *run, const str
     /* A thread that never ran is worth seeing, but not in every window. */
     g_autofree char *select = g_strdup_printf(
         "SELECT name, id, %spriority, cpu_ns, cpu_percent, switches, migrations, stack_used,"
-        " stack_size FROM %s WHERE run = " RUN_NAME THREAD_IS("id") "%s%s",
+        " stack_size, stack_static, static_is_lower_bound FROM %s WHERE run = " RUN_NAME THREAD_IS(
+            "id") "%s%s",
         filter->by == BY_CORE ? "core, " : "", is_by_core ? "thread_cores" : "threads",
         is_by_core ? CORE_IS : "",
         store->has_window || is_by_core ? " AND (cpu_ns > 0 OR switches > 0)" : "");
@@ -142,9 +147,9 @@ struct rows *query_load(struct store *store, const struct run *run, const struct
     g_autofree char *select = g_strdup_printf(
         "SELECT %score, elapsed_ns, thread_ns, irq_ns, agent_ns, idle_ns, away_ns, unknown_ns,"
         " load_percent FROM core_load WHERE run = " RUN_NAME CORE_IS,
-        filter->has_intervals ? "start_ns, " : "");
+        filter->interval_ns > 0 ? "start_ns, " : "");
     return select_sorted(store, run, filter, select,
-                         filter->has_intervals ? "start_ns, core" : "core", error);
+                         filter->interval_ns > 0 ? "start_ns, core" : "core", error);
 }
 
 struct rows *query_edges(struct store *store, const struct run *run, const struct filter *filter,
@@ -160,6 +165,36 @@ struct rows *query_edges(struct store *store, const struct run *run, const struc
         " AND (" FUNCTION_IS("a") " OR" FUNCTION_IS("b") ") GROUP BY e.caller, e.callee%s",
         groupings[filter->by].columns, groupings[filter->by].groups);
     return select_sorted(store, run, filter, select, "total_ns DESC, caller, callee", error);
+}
+
+struct rows *query_counters(struct store *store, const struct run *run, const struct filter *filter,
+                            GError **error)
+{
+    static const char *const columns[] = {"first", "second", "third", "fourth"};
+    static const char *const rows[] = {
+        [BY_NOTHING] =
+            "coalesce(s.name, '(no probed function)') AS name, s.file, s.line, s.address",
+        [BY_THREAD] = "c.name, iif(context > 0, context, NULL) AS id",
+        [BY_CORE] = "core"};
+    static const char *const groups[] = {
+        [BY_NOTHING] = "function", [BY_THREAD] = "context", [BY_CORE] = "core"};
+    g_autoptr(GString) select = g_string_new("SELECT ");
+    g_string_append(select, rows[filter->by]);
+    g_autofree char *order = NULL;
+    for (unsigned i = 0, events = run->counted_events; events; i++, events >>= 8) {
+        unsigned event = MIN(events & 0xff, RTS_EVENT_KINDS);
+        g_string_append_printf(select, ", iif(%u, max(sum(%s), 0), NULL) AS %s",
+                               run->offered_events >> event & 1, columns[i],
+                               event_texts[event].name);
+        order = order ? order : g_strconcat(event_texts[event].name, " DESC, 1", NULL);
+    }
+    g_string_append_printf(select,
+                           " FROM counter_sums JOIN contexts c USING (run_id, context) LEFT JOIN "
+                           "symbols s USING (run_id, function)"
+                           " WHERE run_id = ?1 AND context != 0" CONTEXT_IS CORE_IS
+                           " AND%s GROUP BY %s",
+                           FUNCTION_IS("s"), groups[filter->by]);
+    return select_sorted(store, run, filter, select->str, order ? order : "1", error);
 }
 
 struct rows *query_runs(struct store *store, const struct run *run, const struct filter *filter,

@@ -10,6 +10,12 @@ enum grouping {
     BY_NOTHING,
     BY_THREAD,
     BY_CORE,
+    BY_LIBRARY,
+    BY_FILE,
+    BY_LINE,
+    BY_EDGE,
+    BY_STACK,
+    GROUPINGS,
 };
 
 struct filter {
@@ -24,9 +30,9 @@ struct filter {
     const char *sort;
     /* The window, for what is not added up by playing it. */
     int64_t from_ns, to_ns;
-    /* The load has a row for each interval of the window. */
-    bool has_intervals;
-    /* The report is about the cores alone. */
+    /* Unless 0, there is a row for each interval of the window. */
+    int64_t interval_ns;
+    /* The report's rows each know their core, even in totals mode. */
     bool is_of_cores;
 };
 
@@ -64,7 +70,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 typedef struct rows *query_function(struct store *store, const struct run *run,
                                     const struct filter *filter, GError **error);
 query_function query_functions, query_threads, query_load, query_edges, query_runs,
-    query_last_states;
+    query_last_states, query_counters;
 
 /* One row: the switches, interrupts and calls so far. */
 query_function query_activity;

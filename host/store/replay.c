@@ -111,13 +111,17 @@ static void add_up(struct replay *replay, const struct run *run, const struct wi
     store_add_load(replay->store, run, window->from_ns, (const int64_t(*)[OWNERS])core_ns);
 }
 
-void store_select_window(struct store *store, const struct run *run, const struct window *window)
+void store_hide_sums(struct store *store)
 {
     g_autoptr(GString) temporary_sql = g_string_new(sums_sql);
     g_string_replace(temporary_sql, "CREATE ", "CREATE TEMP ", 0);
     store_script(store, temporary_sql->str);
     store->has_window = true;
+}
 
+void store_select_window(struct store *store, const struct run *run, const struct window *window)
+{
+    store_hide_sums(store);
     struct replay replay;
     replay_open(&replay, store, run, window->from_ns);
     if (window->is_raw)

@@ -246,6 +246,18 @@ static void add_edge(const struct visit *visit, const struct edge_sum *edge)
             INTEGER((int32_t)scope->core), INTEGER(edge->calls), INTEGER(edge->total_ns));
 }
 
+static void add_counts(const struct visit *visit, const struct count_sum *sum)
+{
+    const struct scope *scope = sum->function->scope;
+    EXECUTE(
+        visit->store,
+        "INSERT INTO counter_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET"
+        " first = first + ?5, second = second + ?6, third = third + ?7, fourth = fourth + ?8",
+        INTEGER(visit->run->id), FUNCTION(sum->function->function), INTEGER(scope->context),
+        INTEGER(scope->core), INTEGER(sum->counts[0]), INTEGER(sum->counts[1]),
+        INTEGER(sum->counts[2]), INTEGER(sum->counts[3]));
+}
+
 static void put_paths(void *item, void *argument)
 {
     const struct context_info *context = item;
@@ -272,6 +284,9 @@ void store_add_sums(struct store *store, const struct run *run,
     index = 0;
     for (const struct edge_sum *edge; (edge = sum_table_next(&results->sums.edges, &index));)
         add_edge(&visit, edge);
+    index = 0;
+    for (const struct count_sum *sum; (sum = sum_table_next(&results->sums.counts, &index));)
+        add_counts(&visit, sum);
     store_add_measures(store, run, &results->sums);
     if (results->contexts)
         visit_contexts(results, with_paths, put_paths, &visit);

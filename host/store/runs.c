@@ -6,6 +6,9 @@ const char *const run_end_names[RUN_ENDS] = {"exit", "stopped", "fault", "cut"};
 
 const char *const mode_names[RTS_MODES] = {"trace", "totals", "flight"};
 
+#define EVENT_TEXTS(name, arm_number, meaning) {#name, meaning},
+const struct event_text event_texts[RTS_EVENT_KINDS + 1] = {RTS_EVENTS(EVENT_TEXTS){"unknown", ""}};
+
 void run_clear(struct run *run)
 {
     g_free(run->name);
@@ -45,7 +48,13 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->lost_scheduling = sqlite3_column_int64(row, column++);
     run->untabled_calls = sqlite3_column_int64(row, column++);
     run->stale_ns = sqlite3_column_int64(row, column++);
-    run->events_from_ns = sqlite3_column_int64(row, column);
+    run->events_from_ns = sqlite3_column_int64(row, column++);
+    run->sample_rate = sqlite3_column_int64(row, column++);
+    run->sampled_event = (unsigned)sqlite3_column_int(row, column++);
+    run->offered_events = (uint32_t)sqlite3_column_int64(row, column++);
+    run->counted_events = (uint32_t)sqlite3_column_int64(row, column++);
+    run->lost_samples = sqlite3_column_int64(row, column++);
+    run->lost_heap_calls = sqlite3_column_int64(row, column);
 }
 
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
@@ -55,7 +64,9 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
               "SELECT id, name, build_id, cores, clock_hz, origin_ticks, elapsed_ns,"
               " \"end\", exit_status, lost_events, damaged_bytes, wire_bytes,"
               " complete, emulated, shared_clock, coalesce(silent_core, -1),"
-              " mode, lost_scheduling, untabled_calls, stale_ns, events_from_ns"
+              " mode, lost_scheduling, untabled_calls, stale_ns, events_from_ns,"
+              " sample_rate, sampled_event, offered_events, counted_events, lost_samples,"
+              " lost_heap_calls"
               " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
               text_value(name));
     bool is_found = statement_step(store, row);
@@ -100,8 +111,10 @@ void store_update_run(struct store *store, const struct run *run)
         store,
         "UPDATE runs SET (build_id, cores, clock_hz, origin_ticks, elapsed_ns, \"end\","
         " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock,"
-        " silent_core, mode, lost_scheduling, untabled_calls, stale_ns)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        " silent_core, mode, lost_scheduling, untabled_calls, stale_ns, sample_rate, sampled_event,"
+        " offered_events, counted_events, lost_samples, lost_heap_calls)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " WHERE id = ?",
         text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
         INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
         INTEGER_IF(run->end == RUN_EXIT, run->exit_status), INTEGER(run->lost_events),
@@ -109,6 +122,8 @@ void store_update_run(struct store *store, const struct run *run)
         INTEGER(run->is_emulated), INTEGER(run->has_shared_clock),
         INTEGER_IF(run->silent_core >= 0, run->silent_core), text_value(mode_names[run->mode]),
         INTEGER(run->lost_scheduling), INTEGER(run->untabled_calls), INTEGER(run->stale_ns),
+        INTEGER(run->sample_rate), INTEGER(run->sampled_event), INTEGER(run->offered_events),
+        INTEGER(run->counted_events), INTEGER(run->lost_samples), INTEGER(run->lost_heap_calls),
         INTEGER(run->id));
 }
 
@@ -156,4 +171,12 @@ void run_rely_on_events(struct run *run)
         run->untabled_calls = run->stale_ns = 0;
         run->is_complete &= run->lost_scheduling == 0;
     }
+}
+
+void run_rely_on_notes(struct run *run, int64_t lost)
+{
+    run->lost_events = lost;
+    run->untabled_calls = run->stale_ns = 0;
+    run->is_complete =
+        lost == 0 && run->silent_core < 0 && (run->end == RUN_EXIT || run->end == RUN_STOPPED);
 }

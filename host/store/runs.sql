@@ -25,7 +25,13 @@ CREATE TABLE runs (
     lost_scheduling INTEGER NOT NULL DEFAULT 0,
     untabled_calls INTEGER NOT NULL DEFAULT 0,
     stale_ns INTEGER NOT NULL DEFAULT 0,
-    events_from_ns INTEGER NOT NULL DEFAULT 0
+    events_from_ns INTEGER NOT NULL DEFAULT 0,
+    sample_rate INTEGER NOT NULL DEFAULT 0,
+    sampled_event INTEGER NOT NULL DEFAULT 0,
+    offered_events INTEGER NOT NULL DEFAULT 0,
+    counted_events INTEGER NOT NULL DEFAULT 0,
+    lost_samples INTEGER NOT NULL DEFAULT 0,
+    lost_heap_calls INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE costs (

@@ -73,5 +73,7 @@ void store_add_sql_functions(struct store *store)
     sqlite3_create_function(connection, "merge_all", 1, flags, NULL, NULL, merge_all_step,
                             merge_all_end);
     sqlite3_create_function(connection, "percentile", 4, flags, NULL, percentile, NULL, NULL);
+    sqlite3_create_function(connection, "routines_of", 1, flags, NULL, sample_stack_function, NULL,
+                            NULL);
     sqlite3_create_function(connection, "matches", 3, flags, NULL, matches, NULL, NULL);
 }

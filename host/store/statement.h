@@ -22,7 +22,7 @@ struct store {
     bool has_window;
 };
 
-extern const char runs_sql[], sums_sql[];
+extern const char runs_sql[], notes_sql[], sums_sql[];
 
 /* Notes the connection's last error as the store's failure, or that stored bytes make no sense. */
 void store_fail(struct store *store);
@@ -50,8 +50,14 @@ struct value statement_value(sqlite3_stmt *statement, int column);
 struct value store_compress(struct store *store, const GByteArray *plain, GByteArray *out);
 bool store_decompress(struct store *store, struct value packed, GByteArray *out);
 
+/* Makes the temporary tables of a window. */
+void store_hide_sums(struct store *store);
+
 /* sql_functions.c and event_tables.c */
 void store_add_sql_functions(struct store *store);
 void store_add_event_tables(struct store *store);
+
+/* samples.c: routines_of(blob) is a stored stack as a JSON array, the outermost first. */
+void sample_stack_function(sqlite3_context *context, int count, sqlite3_value **values);
 
 #endif

@@ -42,6 +42,11 @@ enum run_end {
 extern const char *const run_end_names[RUN_ENDS];
 extern const char *const mode_names[RTS_MODES];
 
+/* The last stands for any that a newer agent has. */
+extern const struct event_text {
+    const char *name, *meaning;
+} event_texts[RTS_EVENT_KINDS + 1];
+
 struct run {
     int64_t id;
     char *name;
@@ -60,6 +65,11 @@ struct run {
     int64_t lost_scheduling, untabled_calls, stale_ns;
     /* Earlier events have been dropped to save disk. */
     int64_t events_from_ns;
+    /* As in SETUP. */
+    int64_t sample_rate;
+    unsigned sampled_event;
+    uint32_t offered_events, counted_events;
+    int64_t lost_samples, lost_heap_calls;
     bool is_complete, is_emulated, has_shared_clock;
 };
 
@@ -68,6 +78,9 @@ void run_clear(struct run *run);
 void run_rely_on_events(struct run *run);
 typedef struct run Run;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+/* Samples and the heap have counts of loss of their own. */
+void run_rely_on_notes(struct run *run, int64_t lost);
 
 /* The latest run if `name` is NULL. */
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error);

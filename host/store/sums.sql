@@ -91,6 +91,46 @@ CREATE TABLE paths (
     PRIMARY KEY (run_id, context)
 );
 
+CREATE TABLE counter_sums (
+    run_id INTEGER NOT NULL,
+    function INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    second INTEGER NOT NULL,
+    third INTEGER NOT NULL,
+    fourth INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function, context, core)
+) WITHOUT ROWID;
+
+CREATE TABLE sample_sums (
+    run_id INTEGER NOT NULL,
+    routine INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    samples INTEGER NOT NULL,
+    PRIMARY KEY (run_id, routine, address, context, core)
+) WITHOUT ROWID;
+
+CREATE TABLE sample_edges (
+    run_id INTEGER NOT NULL,
+    caller INTEGER NOT NULL,
+    routine INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    core INTEGER NOT NULL,
+    samples INTEGER NOT NULL,
+    PRIMARY KEY (run_id, caller, routine, context, core)
+) WITHOUT ROWID;
+
+CREATE VIEW samples AS
+SELECT r.name AS run, f.name, sum(samples) AS samples,
+       100.0 * sum(samples) / sum(sum(samples)) OVER (PARTITION BY r.id) AS percent, library, file, line
+FROM runs r
+JOIN sample_sums s ON s.run_id = r.id
+JOIN routines f USING (run_id, routine)
+GROUP BY r.id, routine;
+
 CREATE VIEW functions AS
 SELECT r.name AS run, s.name, s.symbol, s.file, s.line, s.address, t.calls,
        max(t.self_ns, 0) AS self_ns, max(t.total_ns, 0) AS total_ns, t.wall_ns,
@@ -128,14 +168,16 @@ SELECT r.name AS run, c.name, c.context AS id, nullif(s.core, -1) AS core, c.pri
            WHERE k.run_id = r.id AND s.core IN (k.core, -1)), 0.0)
            AS cpu_percent,
        coalesce(s.switches, 0) AS switches, coalesce(s.migrations, 0) AS migrations,
-       NULL AS stack_used, c.stack_size
+       m.used AS stack_used, c.stack_size, m.static AS stack_static, m.static_is_lower_bound
 FROM runs r
 JOIN contexts c ON c.run_id = r.id AND c.context > 0
-LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context;
+LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context
+LEFT JOIN stack_marks m ON (m.run_id, m.context, m.core) = (r.id, c.context, 0);
 
 CREATE VIEW threads AS
 SELECT run, name, id, priority, sum(cpu_ns) AS cpu_ns, min(sum(cpu_percent), 100.0) AS cpu_percent,
-       sum(switches) AS switches, sum(migrations) AS migrations, stack_used, stack_size
+       sum(switches) AS switches, sum(migrations) AS migrations, stack_used, stack_size,
+       stack_static, static_is_lower_bound
 FROM thread_cores
 GROUP BY run, id;
 

@@ -11,6 +11,9 @@ static int64_t event_bytes(struct store *store, int64_t first_run_id, int64_t la
               "SELECT (SELECT total(length(frames)) FROM chunks WHERE run_id BETWEEN ?1 AND ?2) +"
               " (SELECT total(length(state)) FROM checkpoints WHERE run_id BETWEEN ?1 AND ?2) +"
               " (SELECT 24 * count(*) FROM job_rows WHERE run_id BETWEEN ?1 AND ?2) +"
+              " (SELECT total(24 + length(routines)) FROM sample_rows WHERE run_id BETWEEN ?1 AND "
+              "?2) +"
+              " (SELECT 24 * count(*) FROM heap_rows WHERE run_id BETWEEN ?1 AND ?2) +"
               " (SELECT 64 * count(*) FROM mark_rows WHERE run_id BETWEEN ?1 AND ?2)",
               INTEGER(first_run_id), INTEGER(last_run_id)));
 }
@@ -22,6 +25,10 @@ static void drop_checkpoints(struct store *store, const struct run *run, int64_t
     EXECUTE(store, "DELETE FROM job_rows WHERE run_id = ? AND end_ns <= ?", INTEGER(run->id),
             INTEGER(before_ns));
     EXECUTE(store, "DELETE FROM mark_rows WHERE run_id = ? AND end_ns <= ?", INTEGER(run->id),
+            INTEGER(before_ns));
+    EXECUTE(store, "DELETE FROM sample_rows WHERE run_id = ? AND time_ns <= ?", INTEGER(run->id),
+            INTEGER(before_ns));
+    EXECUTE(store, "DELETE FROM heap_rows WHERE run_id = ? AND time_ns <= ?", INTEGER(run->id),
             INTEGER(before_ns));
     EXECUTE(store, "UPDATE runs SET events_from_ns = ? + 1 WHERE id = ?", INTEGER(before_ns),
             INTEGER(run->id));

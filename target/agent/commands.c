@@ -3,6 +3,7 @@
 #include "command_parser.h"
 #include "laps.h"
 #include "mode.h"
+#include "sampler.h"
 #include "shadow.h"
 
 enum {
@@ -64,6 +65,8 @@ static bool carry_out(const struct rts_command *command)
     case RTS_VERB_PROBE_OFF:
     case RTS_VERB_PROBE_ON:
         return switch_probe(command);
+    case RTS_VERB_SAMPLE:
+        return rts_sampler_set_rate(command->value);
     default:
         return false;
     }

@@ -16,6 +16,31 @@
 #define RTS_BOOT_MODE RTS_MODE_TRACE
 #endif
 
+#ifndef RTS_WITH_HEAP
+#define RTS_WITH_HEAP 1
+#endif
+#ifndef RTS_WITH_SAMPLES
+#define RTS_WITH_SAMPLES 1
+#endif
+
+/* At boot, as in SETUP; UINT32_MAX is one that suits the link. */
+#ifndef RTS_SAMPLE_RATE
+#define RTS_SAMPLE_RATE 0
+#endif
+#ifndef RTS_SAMPLE_ON
+#define RTS_SAMPLE_ON RTS_EVENT_time
+#endif
+/* How far a sample or an allocation looks up its stack. */
+#ifndef RTS_STACK_DEPTH_BYTES
+#define RTS_STACK_DEPTH_BYTES 2048
+#endif
+
+/* A list of enum rts_event, and its length. */
+#ifndef RTS_COUNTER_COUNT
+#define RTS_COUNTED_EVENTS
+#define RTS_COUNTER_COUNT 0
+#endif
+
 /* Of totals mode: one for each thread, and in each thread for each function and edge. */
 #ifndef RTS_TABLE_ROWS
 #define RTS_TABLE_ROWS 16384
@@ -29,8 +54,9 @@
 /* A smaller ring would be all reserve. */
 #define RTS_LEAST_RING_BYTES 512
 
-/* A quiet core sends what it has this often, so the host is never far behind. */
-#define RTS_FLUSHES_PER_SECOND 128
+/* A quiet core sends what it has this often, so the host is never far behind. A build for
+ * sampling must cost less. */
+#define RTS_FLUSHES_PER_SECOND (RTS_SAMPLE_RATE == 0 ? 128 : 32)
 /* Totals are for slow links: less often, and in frames that keep the console waiting only briefly.
  */
 #define RTS_SLOW_FLUSHES_PER_SECOND 8
@@ -56,7 +82,7 @@
 #define RTS_INLINE static inline __attribute__((always_inline))
 
 /* From the linker script. */
-extern const uint8_t rts_code_start[], rts_build_id_note[];
+extern const uint8_t rts_code_start[], rts_code_end[], rts_build_id_note[];
 
 static inline const uint8_t *rts_build_id(void)
 {

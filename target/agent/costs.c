@@ -1,8 +1,10 @@
 #include "costs.h"
 
 #include "cost_subject.h"
+#include "counters.h"
 #include "mode.h"
 #include "names.h"
+#include "own_work.h"
 #include "shadow.h"
 #include "totals.h"
 
@@ -38,6 +40,8 @@ bool rts_is_measuring_costs;
 static uint32_t (*next_cost)[RTS_COST_FIELDS];
 /* Experiments are timed on the clock of totals mode, which stands while the agent works. */
 static bool is_on_sum_clock;
+/* Or, if this is not -1, on that counter. */
+static int metered_counter = -1;
 static struct rts_thread thread;
 static struct rts_object object;
 
@@ -49,8 +53,26 @@ static void dither(unsigned round)
         __asm__ volatile("nop");
 }
 
+static struct timing count_once(const struct experiment *experiment)
+{
+    struct rts_core *core = rts_port_core_state();
+    uint32_t inner = rts_counters_sum_at_returns(core, (unsigned)metered_counter);
+    uint32_t whole = rts_counters_sum(core, (unsigned)metered_counter);
+    for (unsigned round = 0; round < 1U << experiment->round_bits; round++) {
+        core->head = core->tail = core->slots;
+        rts_ring_clear_limit(core);
+        experiment->run();
+    }
+    whole = rts_counters_sum(core, (unsigned)metered_counter) - whole;
+    inner = rts_counters_sum_at_returns(core, (unsigned)metered_counter) - inner;
+    unsigned shift = RTS_COST_FRACTION_BITS - experiment->round_bits;
+    return (struct timing){(int32_t)(whole << shift), (int32_t)(inner << shift)};
+}
+
 __attribute__((noipa)) static struct timing time_once(const struct experiment *experiment)
 {
+    if (RTS_COUNTER_COUNT > 0 && metered_counter >= 0)
+        return count_once(experiment);
     struct rts_core *core = rts_port_core_state();
     struct rts_slot *slots = core->slots;
     uint32_t inner = 0;
@@ -130,6 +152,7 @@ EXPERIMENT(release, rts_hook_release(&object))
 EXPERIMENT(timeout, rts_hook_timeout(&object))
 EXPERIMENT(job, rts_job_end())
 EXPERIMENT(mark, rts_value("measured", 0))
+EXPERIMENT(own_work, rts_own_work_begin())
 EXPERIMENT(irq_hooks, rts_hook_irq_enter(0, NULL); rts_hook_irq_exit())
 EXPERIMENT(request, rts_port_request_drain(); rts_port_take_interrupts())
 
@@ -182,6 +205,7 @@ static void measure_hooks(int32_t instruction)
         {RTS_TICK, rts_try_tick},
         {RTS_JOB, rts_try_job},
         {RTS_MARK, rts_try_mark},
+        {RTS_OWN_WORK, rts_try_own_work},
     };
     _Static_assert(sizeof hooks / sizeof hooks[0] + 8 == RTS_COSTS, "one COST each");
     const struct experiment quick = {NULL, ALL_SLOTS, 0, 0, ROUND_BITS};
@@ -265,6 +289,34 @@ static void measure_sums(struct rts_core *core, int32_t instruction, int32_t exc
     is_on_sum_clock = false;
 }
 
+/* As for time, except that all hooks count as one kind. */
+static struct rts_counter_costs measure_counter(void)
+{
+    const struct experiment experiment = {NULL, 0, 0, 0, ROUND_BITS};
+    int32_t instruction = extra_time(rts_try_nops, rts_try_nothing, experiment).whole / NOPS;
+    struct timing call = extra_time(rts_subject_probed, rts_subject_plain, experiment);
+    int32_t body = extra_time(rts_subject_plain, rts_try_nothing, experiment).whole + instruction;
+    int32_t inner = call.inner > 0 ? call.inner - body : 0;
+    int32_t outer = call.whole - inner;
+    int32_t hook = extra_time(rts_try_wake, rts_try_nothing, experiment).whole + instruction;
+    int32_t masked = extra_time(rts_try_request, rts_try_nothing, experiment).whole;
+    rts_port_unmask();
+    rts_port_take_interrupts();
+    int32_t taken = extra_time(rts_try_request, rts_try_nothing, experiment).whole;
+    rts_port_mask();
+    return (struct rts_counter_costs){{outer / 2, inner - inner / 2, hook / 2},
+                                      {inner / 2, outer - outer / 2, hook - hook / 2},
+                                      taken - masked - hook};
+}
+
+static void measure_counters(struct rts_core *core)
+{
+    core->is_counting = true;
+    for (metered_counter = 0; metered_counter < RTS_COUNTER_COUNT; metered_counter++)
+        rts_counter_costs[metered_counter] = measure_counter();
+    metered_counter = -1;
+}
+
 /* All else costs what it does in trace mode. */
 static void measure_hooks_in(enum rts_mode mode, struct rts_core *core, int32_t instruction)
 {
@@ -306,8 +358,10 @@ void rts_measure_costs(struct rts_core *core)
             rts_table_clear();
     }
 
-    rts_is_measuring_costs = false;
     core->mode = RTS_MODE_TRACE;
+    core->shadow = &thread.shadow;
+    measure_counters(core);
+    rts_is_measuring_costs = false;
     core->setting = 0;
     core->shadow = shadow;
     rts_shadow_init(&thread.shadow, NULL, 0, 0, 0);

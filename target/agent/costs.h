@@ -6,7 +6,7 @@
 #include "ring.h"
 
 enum {
-    RTS_COSTS = 20,
+    RTS_COSTS = 21,
 };
 
 /* The fields of the COST records, for each mode. */

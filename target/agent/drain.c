@@ -2,12 +2,16 @@
 
 #include "commands.h"
 #include "costs.h"
+#include "counters.h"
 #include "flight.h"
 #include "frames.h"
+#include "heap.h"
 #include "jobs.h"
 #include "laps.h"
 #include "mode.h"
 #include "names.h"
+#include "sampler.h"
+#include "stacks.h"
 
 enum {
     NAMES_PER_DRAIN = 4,
@@ -27,7 +31,7 @@ static uint8_t *put_image(uint8_t *out)
         RTS_CORES,
         (uint32_t)(uintptr_t)rts_code_start,
         RTS_CODE_SHIFT,
-        rts_port_image_flags(),
+        rts_port_image_flags(rts_offered_events),
     };
     return rts_put_typed(rts_put_head(out, RTS_TAG_TYPED, 0), RTS_IMAGE, fields, RTS_IMAGE_FIELDS,
                          rts_build_id(), rts_build_id_bytes());
@@ -43,6 +47,8 @@ bool rts_send_image(void)
                                    (struct rts_position){.sequence = rts_names_round()});
     out = RTS_PUT_NOTICE(put_image(out), MODE, mode, rts_mode_is_stopped(), RTS_BUILT_MODES,
                          rts_last_answer.command, rts_last_answer.was_refused);
+    out = RTS_PUT_NOTICE(out, SETUP, rts_sample_rate, RTS_SAMPLE_ON, rts_offered_events,
+                         rts_counted_events(), RTS_WITH_HEAP);
     for (unsigned i = 0; i < RTS_COSTS; i++)
         out = rts_put_payload(rts_put_head(out, RTS_TAG_TYPED, 0), RTS_WORD(COST),
                               rts_costs[mode][i]);
@@ -64,6 +70,7 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked)
     for (unsigned i = 0; i < 2; i++)
         rts_frames_send_events(core);
     rts_port_mask();
+    core->rests_until = 0;
 }
 
 static void report_skipped_calls(struct rts_core *core, rts_port_mask_t unmasked)
@@ -86,8 +93,36 @@ static bool are_slow_events_due(const struct rts_core *core)
     return rts_ring_used(core) >= SLOW_FRAME_SLOTS || has_waited(core, RTS_SLOW_FLUSHES_PER_SECOND);
 }
 
-/* One frame of each kind waits at a time, so sums and events share a link that is too slow for
- * both. */
+static struct rts_notes *notes_of(const struct rts_core *core)
+{
+    return &rts_core_notes[rts_core_number(core)];
+}
+
+static bool send_notes(const struct rts_core *core)
+{
+    return rts_notes_are_due(notes_of(core), core) &&
+           rts_notes_send(notes_of(core), RTS_FRAME_NOTES, rts_core_number(core));
+}
+
+/* Samples come first, since their rate suits the link. The heap and the events take turns. */
+static bool send_slow_frame(struct rts_core *core)
+{
+    static bool is_heaps_turn[RTS_CORES];
+    if (rts_frames_has_queued(RTS_FRAME_EVENTS) || rts_frames_has_queued(RTS_FRAME_NOTES) ||
+        rts_frames_has_queued(RTS_FRAME_HEAP))
+        return false;
+    if (send_notes(core))
+        return true;
+    bool are_events_due = are_slow_events_due(core);
+    bool is_heap_next =
+        rts_heap_is_due(core) && (is_heaps_turn[rts_core_number(core)] || !are_events_due);
+    is_heaps_turn[rts_core_number(core)] = !is_heap_next;
+    return is_heap_next ? rts_heap_send() || are_events_due
+                        : are_events_due && rts_frames_send_events(core);
+}
+
+/* One frame of sums and one of anything else wait at a time, so they share a link that is too slow
+ * for both. */
 static void send_sums_and_events(struct rts_core *core)
 {
     if (!rts_frames_has_queued(RTS_FRAME_SUMS) && !rts_frames_has_queued(RTS_FRAME_CATALOG))
@@ -100,10 +135,16 @@ static void send_sums_and_events(struct rts_core *core)
     /* So that the host can tell a quiet core from one whose events are still to come. */
     if (rts_ring_used(core) == 0 && are_slow_events_due(core))
         RTS_EMIT(HEARTBEAT, );
-    for (unsigned i = 0; i < SLOW_FRAMES_PER_DRAIN && are_slow_events_due(core) &&
-                         !rts_frames_has_queued(RTS_FRAME_EVENTS);
-         i++)
-        rts_frames_send_events(core);
+    for (unsigned i = 0; i < SLOW_FRAMES_PER_DRAIN && send_slow_frame(core); i++)
+        continue;
+}
+
+static void send_events_and_notes(struct rts_core *core)
+{
+    send_notes(core);
+    while (rts_heap_is_due(core) && rts_frames_count(RTS_PARCEL_FREE) > 1 && rts_heap_send())
+        continue;
+    rts_frames_send_events(core);
 }
 
 static void attend(void)
@@ -119,7 +160,17 @@ static void attend(void)
         if (owes_image || rts_names_start_round_if_due(rts_outbox_sent_bytes()))
             owes_image = !rts_send_image();
     }
+    if (!rts_is_in_flight(rts_port_core_state()))
+        rts_stacks_look_on();
     atomic_flag_clear_explicit(&is_attended, memory_order_release);
+}
+
+/* A fast link keeps the host's bytes until they are asked for. */
+static bool can_rest(const struct rts_core *core)
+{
+    return core->mode == RTS_MODE_TRACE && core->state == RTS_CORE_RECORDING &&
+           !rts_mode_is_changing(core) && rts_port_link_bytes_per_second() == UINT32_MAX &&
+           rts_frames_count(RTS_PARCEL_QUEUED) == 0;
 }
 
 void rts_drain(void)
@@ -130,16 +181,23 @@ void rts_drain(void)
     rts_frames_pump();
     attend();
     rts_mode_follow(core);
+    rts_sampler_follow();
     if (rts_is_summing(core))
         send_sums_and_events(core);
     else if (!rts_is_in_flight(core))
-        rts_frames_send_events(core);
+        send_events_and_notes(core);
     for (unsigned i = 0; i < NAMES_PER_DRAIN; i++)
         if (core->state == RTS_CORE_DROPPING || !rts_names_describe_next())
             break;
     rts_port_mask_t unmasked = rts_port_mask();
     report_skipped_calls(core, unmasked);
     rts_ring_renew_limit(core);
+    uint64_t now = rts_port_clock();
+    if (!can_rest(core))
+        core->rests_until = 0;
+    else if (core->has_ticked)
+        core->rests_until = now + rts_port_clock_hz() / RTS_FLUSHES_PER_SECOND;
+    core->has_ticked = false;
     rts_port_restore(unmasked);
 }
 
@@ -149,7 +207,8 @@ bool rts_drain_is_due(const struct rts_core *core)
         rts_frames_count(RTS_PARCEL_QUEUED) > 0)
         return true;
     if (rts_is_summing(core))
-        return are_slow_events_due(core) || rts_laps_are_due(core);
+        return are_slow_events_due(core) || rts_laps_are_due(core) ||
+               rts_notes_are_due(notes_of(core), core) || rts_heap_is_due(core);
     if (rts_is_in_flight(core) || core->state == RTS_CORE_PAUSED)
         return rts_names_round_is_old() || (!rts_is_in_flight(core) && rts_ring_used(core) > 0);
     return has_waited(core, RTS_FLUSHES_PER_SECOND) || core->state == RTS_CORE_DROPPING;

@@ -46,14 +46,33 @@ __attribute__((noinline)) static void encode_calls(struct encoder *encoder,
     *encoder = (struct encoder){slot, out, stamp};
 }
 
-static void encode_typed(struct encoder *encoder, uint32_t word, struct rts_position *position)
+/* Typed records, up to `stop`, `full`, a call or a heartbeat; but the first in any case. */
+__attribute__((noinline)) static void encode_typed(struct encoder *encoder,
+                                                   const struct rts_slot *stop, const uint8_t *full,
+                                                   struct rts_position *position)
 {
-    const uint32_t *payload = rts_slot_payload(encoder->slot);
-    uint8_t *out = rts_put_head(encoder->out, RTS_TAG_TYPED, encoder->slot->stamp - encoder->stamp);
-    encoder->out = rts_put_payload(out, word, payload);
-    rts_follow_record(position, word, payload);
-    encoder->stamp = encoder->slot->stamp;
-    encoder->slot += RTS_WORD_SLOTS(word);
+    struct rts_slot *slot = encoder->slot;
+    uint8_t *out = encoder->out;
+    uint32_t stamp = encoder->stamp;
+    uint32_t word = slot->word;
+    uint32_t count = 0;
+    do {
+        const uint32_t *payload = rts_slot_payload(slot);
+        out = rts_put_head(out, RTS_TAG_TYPED, slot->stamp - stamp);
+        stamp = slot->stamp;
+        if (RTS_WORD_HAS_TEXT(word)) {
+            out = rts_put_payload(out, word, payload);
+            slot += RTS_WORD_SLOTS(word);
+        } else {
+            out = rts_put_typed(out, RTS_WORD_TYPE(word), payload, RTS_WORD_FIELDS(word), NULL, 0);
+            slot += (RTS_WORD_FIELDS(word) + 3) / 2;
+        }
+        rts_follow_record(position, word, payload);
+        count++;
+    } while (slot < stop && out < full && !rts_is_call(word = slot->word) &&
+             !rts_is_heartbeat(word));
+    position->sequence += count;
+    *encoder = (struct encoder){slot, out, stamp};
 }
 
 void rts_skip(const struct rts_core *core, struct rts_cursor *cursor, unsigned least_slots,
@@ -99,8 +118,8 @@ size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct r
     while (encoder.slot != head && encoder.out < full) {
         struct rts_slot *start = encoder.slot;
         uint32_t word = start->word;
+        const struct rts_slot *stop = head > start ? head : core->slots + RTS_RING_SLOTS;
         if (rts_is_call(word)) {
-            const struct rts_slot *stop = head > start ? head : core->slots + RTS_RING_SLOTS;
             ptrdiff_t fitting = (full - encoder.out) / MAX_CALL_BYTES + 1;
             encode_calls(&encoder, stop - start < fitting ? stop : start + fitting,
                          frame->recent.bytes);
@@ -109,8 +128,7 @@ size_t rts_encode(struct rts_frame *frame, const struct rts_core *core, struct r
             /* Its distance may not fit 32 bits: it opens the next frame. */
             break;
         } else {
-            encode_typed(&encoder, word, position);
-            position->sequence++;
+            encode_typed(&encoder, stop, full, position);
         }
         position->time += (uint32_t)(encoder.stamp - (uint32_t)position->time);
         encoder.slot = rts_ring_wrap(core, encoder.slot);

@@ -107,7 +107,7 @@ bool rts_flight_send_end(void)
     struct rts_frame *frame = rts_frame_claim();
     if (frame) {
         uint8_t *out = rts_frame_start(frame, RTS_FRAME_END, 0, (struct rts_position){0});
-        rts_frame_send(frame, rts_frame_seal(frame, RTS_PUT_NOTICE(out, END, false, 0, true)));
+        rts_frame_send(frame, rts_frame_seal(frame, RTS_PUT_NOTICE(out, END, false, 0, true, 0)));
     }
     return frame;
 }

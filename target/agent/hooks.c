@@ -1,12 +1,15 @@
 /* The kernel hooks that record an event. Those that give a name are in names.c. */
 #include "catalog.h"
 #include "costs.h"
+#include "counters.h"
 #include "drain.h"
 #include "flight.h"
 #include "jobs.h"
 #include "mode.h"
 #include "names.h"
+#include "sampler.h"
 #include "shadow.h"
+#include "stacks.h"
 #include "totals.h"
 
 _Static_assert(RTS_DRAIN_IRQ == RTS_AGENT_IRQ_NUMBER, "the number goes on the wire");
@@ -18,7 +21,8 @@ static uint32_t code_offset(const void *address)
     return (uint32_t)((uintptr_t)address - (uintptr_t)rts_code_start);
 }
 
-void rts_hook_core_start(struct rts_return *returns, size_t return_count)
+void rts_hook_core_start(const void *stack_base, size_t stack_size, struct rts_return *returns,
+                         size_t return_count)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = &rts_cores[rts_port_core_number()];
@@ -26,21 +30,29 @@ void rts_hook_core_start(struct rts_return *returns, size_t return_count)
         rts_flight_rescue();
     rts_shadow_init(&core->irq_shadow, returns, return_count, 0, UINTPTR_MAX - 1);
     core->shadow = (struct rts_shadow *)&rts_no_shadow;
+    rts_stacks_add(&core->irq_stack, stack_base, stack_size, 0, rts_core_number(core));
     rts_port_set_core_state(core);
+    rts_counters_start(core);
     if (core == rts_cores) {
         rts_measure_costs(core);
+        rts_sampler_start();
         if (RTS_WITH_CATALOG)
             rts_catalog_start();
         rts_send_image();
     }
+    core->is_counting = true;
     rts_ring_open(core);
     rts_mode_follow(core);
+    rts_sampler_follow();
+    if (RTS_COUNTER_COUNT > 0)
+        rts_counters_resume(core);
     rts_port_restore(unmasked);
 }
 
 void rts_hook_core_stop(void)
 {
     rts_port_mask_t unmasked = rts_port_mask();
+    rts_sampler_stop();
     rts_ring_close(rts_port_core_state());
     rts_port_restore(unmasked);
 }
@@ -54,6 +66,9 @@ switch_slowly(struct rts_shadow *next, enum rts_switch_reason reason, rts_port_m
     if (rts_is_summing(core)) {
         rts_totals_switch(core, next, fields);
     } else {
+        /* The scheduler's work since the interrupt is not the thread's. */
+        if (rts_is_counting(core) && reason == RTS_INTERRUPTED)
+            rts_counters_skip_next(core);
         rts_ring_add_slowly(RTS_WORD(SWITCH), fields, unmasked);
         if (rts_is_in_flight(core))
             rts_catalog_note_switch(core, next, reason);
@@ -116,7 +131,11 @@ void rts_hook_irq_enter(uint32_t number, const void *interrupted)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
+    if (RTS_COUNTER_COUNT > 0)
+        rts_counters_note_irq(core);
     RTS_ADD(core, unmasked, IRQ_ENTER, number);
+    if (RTS_WITH_SAMPLES)
+        core->irq_numbers[core->irq_nesting % RTS_KNOWN_NESTING] = number;
     core->depth++;
     if (core->irq_nesting++ == 0) {
         core->interrupted_at = interrupted ? rts_port_interrupted_at(interrupted) : 0;
@@ -142,16 +161,25 @@ void rts_hook_irq_exit(void)
     rts_port_restore(unmasked);
 }
 
-void rts_hook_tick(void)
+__attribute__((noinline)) static void take_tick(struct rts_core *core)
 {
     rts_port_mask_t unmasked = rts_port_mask();
-    struct rts_core *core = rts_port_core_state();
     RTS_ADD(core, unmasked, TICK, );
     if (rts_is_in_flight(core))
         rts_catalog_note_running(core, NULL);
     rts_port_restore(unmasked);
-    if (core->state != RTS_CORE_OFF && rts_drain_is_due(core))
+    if (core->state == RTS_CORE_OFF)
+        return;
+    core->has_ticked = true;
+    if (rts_drain_is_due(core))
         rts_port_request_drain();
+}
+
+void rts_hook_tick(void)
+{
+    struct rts_core *core = rts_port_core_state();
+    if (core->rests_until == 0 || rts_port_clock() >= core->rests_until)
+        take_tick(core);
 }
 
 void rts_hook_mask(const void *caller)

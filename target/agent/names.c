@@ -4,6 +4,7 @@
 #include "lock.h"
 #include "mode.h"
 #include "shadow.h"
+#include "stacks.h"
 #include "totals.h"
 
 _Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
@@ -230,14 +231,15 @@ void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)
     enlist(&irq->entity);
 }
 
-void rts_hook_thread_create(struct rts_thread *thread, const char *name, unsigned priority,
-                            uint32_t core_mask, const void *stack_base, size_t stack_size,
-                            struct rts_return *returns, size_t return_count)
+void rts_hook_thread_create(struct rts_thread *thread, const char *name, uintptr_t entry,
+                            unsigned priority, uint32_t core_mask, const void *stack_base,
+                            size_t stack_size, struct rts_return *returns, size_t return_count)
 {
     struct rts_entity *entity = &thread->entity;
     rts_shadow_init(&thread->shadow, returns, return_count, (uintptr_t)stack_base,
                     (uintptr_t)stack_base + stack_size);
     thread->shadow.thread_id = new_id(&last_thread_id);
+    rts_stacks_add(&thread->stack, stack_base, stack_size, thread->shadow.thread_id, entry);
     thread->shadow.born_in = rts_current_setting();
     thread->shadow.summed_in = 0;
     thread->job.release = thread->job.source = thread->job.phase = 0;

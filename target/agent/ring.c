@@ -1,5 +1,7 @@
 #include "ring.h"
 
+#include "costs.h"
+#include "counters.h"
 #include "drain.h"
 #include "encode.h"
 #include "jobs.h"
@@ -10,7 +12,8 @@
 enum {
     /* Held back for a record that starts just below the mark, for the marks of two nested drains,
      * for the records that end the stream, and for heartbeats among them. */
-    RESERVED_SLOTS = RTS_MAX_RECORD_SLOTS + 19,
+    RESERVED_SLOTS =
+        RTS_MAX_RECORD_SLOTS + 19 + (RTS_COUNTER_COUNT > 0) * 3 * RTS_WORD_SLOTS(RTS_WORD(COUNTS)),
     FULL_MARK = RTS_RING_SLOTS - RESERVED_SLOTS,
     WATERMARK = FULL_MARK / 2,
     /* What flight mode overwrites at a time, with interrupts masked. */
@@ -18,6 +21,10 @@ enum {
 };
 
 RTS_SURVIVING struct rts_core rts_cores[RTS_CORES];
+
+/* For the emulator's plugin, which takes the other cores' turns out of these clocks. */
+__attribute__((used, section(".rts_clocks"))) static const uintptr_t clock_places[] = {
+    (uintptr_t)&rts_cores[0].clock, sizeof rts_cores[0]};
 
 /* The port hands this out until a core starts. It is constant, so a probe may fire before RAM is
  * ready. */
@@ -83,7 +90,7 @@ static void set_limit(struct rts_core *core, struct rts_slot *head, unsigned use
         (ptrdiff_t)(used < WATERMARK && !rts_is_in_flight(core) ? WATERMARK : FULL_MARK) -
         (ptrdiff_t)used;
     struct rts_slot *end = core->slots + RTS_RING_SLOTS;
-    room = room > 0 ? room : 1;
+    room = room > 0 && !rts_is_counting(core) ? room : 1;
     core->limit = room < end - head ? head + room : end;
     core->switch_limit = rts_is_in_flight(core) ? NULL : core->limit;
 }
@@ -92,8 +99,8 @@ void rts_ring_renew_limit(struct rts_core *core)
 {
     unsigned used = wrap_and_measure(core);
     rts_ring_clear_limit(core);
-    if (state_of(core) == RTS_CORE_RECORDING && used < WATERMARK && core->mode == RTS_MODE_TRACE &&
-        !atomic_load_explicit(&is_closing, memory_order_relaxed))
+    if (!rts_is_counting(core) && state_of(core) == RTS_CORE_RECORDING && used < WATERMARK &&
+        core->mode == RTS_MODE_TRACE && !atomic_load_explicit(&is_closing, memory_order_relaxed))
         set_limit(core, core->head, used);
 }
 
@@ -164,11 +171,17 @@ __attribute__((noinline)) static bool tend(struct rts_core *core, rts_port_mask_
 bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked)
 {
     struct rts_core *core = rts_port_core_state();
+    uint32_t counts[RTS_COUNTS_FIELDS];
     /* Inside a gap the host books no time, so the agent's own needs no marks. */
-    if (state_of(core) == RTS_CORE_RECORDING)
+    if (state_of(core) == RTS_CORE_RECORDING) {
+        if (RTS_COUNTER_COUNT > 0)
+            rts_counters_pause(core, cause, counts);
         begin_agent_time(core, cause);
-    else if (!is_open(core))
+        if (RTS_COUNTER_COUNT > 0 && !rts_is_measuring_costs)
+            append(core, RTS_WORD(COUNTS), counts);
+    } else if (!is_open(core)) {
         return false;
+    }
     bool is_roomy = tend(core, unmasked);
     if (state_of(core) == RTS_CORE_RECORDING)
         end_agent_time(core);
@@ -176,6 +189,8 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked)
         end_loss(core);
     if (!is_roomy && is_open(core))
         drop(core, cause);
+    if (RTS_COUNTER_COUNT > 0)
+        rts_counters_resume(core);
     return is_roomy;
 }
 

@@ -15,6 +15,7 @@ enum {
     RTS_RING_SLOTS =
         (RTS_RING_BYTES < RTS_LEAST_RING_BYTES ? RTS_LEAST_RING_BYTES : RTS_RING_BYTES) /
         sizeof(struct rts_slot),
+    RTS_KNOWN_NESTING = 8,
 };
 
 enum rts_core_state {
@@ -38,6 +39,8 @@ struct rts_sum_clock {
     /* The CPU time of whatever runs now is the clock plus this. */
     int64_t bias;
     int64_t away;
+    /* The same in whole nanoseconds; and when its latest turn away began and ended. */
+    uint32_t away_ns, left_ns_ago, back_ns_ago;
 };
 
 /* The ELF probes' assembly knows the first five members. */
@@ -54,13 +57,15 @@ struct rts_core {
     enum rts_mode mode;
     /* As `limit`, but NULL where a switch needs more than its record. */
     struct rts_slot *switch_limit;
-#if RTS_WITH_TOTALS
     struct rts_sum_clock clock;
+#if RTS_WITH_TOTALS
     /* What a call's probes cost in all, and outside its stamps. */
     int64_t call_cost, outer_cost;
 #endif
     /* In totals mode: the ring has run full, and has not nearly emptied since. */
     bool is_behind;
+    /* Every record takes the slow way, for the counters. Only the costs are measured without. */
+    bool is_counting;
     /* The value of rts_setting that it has taken on. */
     uint32_t setting;
     /* Of `depth`, the handlers that are left out of the events. */
@@ -69,6 +74,8 @@ struct rts_core {
     uint32_t depth;
 
     uint32_t irq_nesting;
+    uint32_t irq_numbers[RTS_KNOWN_NESTING];
+    struct rts_stack irq_stack;
     struct rts_shadow *interrupted_shadow;
     struct rts_shadow irq_shadow;
     uint32_t skipped_calls;
@@ -81,6 +88,10 @@ struct rts_core {
     /* The stream up to the tail. */
     struct rts_position sent;
 
+    /* Unless 0: ticks before this time have nothing to do. */
+    uint64_t rests_until;
+    /* Since the last drain. A rest needs it, or a busy core would never listen to the host. */
+    bool has_ticked;
     /* Where the outermost handler has interrupted the thread, or 0. */
     uintptr_t interrupted_at;
     const void *masked_by;
@@ -102,6 +113,11 @@ static inline struct rts_slot *rts_ring_wrap(const struct rts_core *core, struct
 static inline bool rts_is_summing(const struct rts_core *core)
 {
     return RTS_WITH_TOTALS && core->is_summing;
+}
+
+static inline bool rts_is_counting(const struct rts_core *core)
+{
+    return RTS_COUNTER_COUNT > 0 && core->is_counting;
 }
 
 static inline bool rts_is_in_flight(const struct rts_core *core)

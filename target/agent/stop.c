@@ -2,9 +2,12 @@
 #include "drain.h"
 #include "flight.h"
 #include "frames.h"
+#include "heap.h"
 #include "laps.h"
 #include "mode.h"
 #include "names.h"
+#include "sampler.h"
+#include "stacks.h"
 
 enum {
     /* Nothing comes after them to make up for a lost frame. */
@@ -93,21 +96,50 @@ static bool send_flight(struct rts_core *core)
     return false;
 }
 
+static bool flush_notes(unsigned core)
+{
+    struct rts_notes *notes = &rts_core_notes[core];
+    while (wait_for_link()) {
+        if (rts_notes_used(notes) == 0 && notes->dropped == 0)
+            return true;
+        rts_notes_send(notes, RTS_FRAME_NOTES, core);
+    }
+    return false;
+}
+
+static bool send_rest_of_notes(const struct rts_core *own)
+{
+    rts_heap_abandon();
+    while (!rts_is_in_flight(own) && wait_for_link() && rts_heap_send())
+        continue;
+    for (rts_stacks_start_round(); rts_stacks_look_at_next();)
+        if (!rts_notes_have_room(&rts_core_notes[rts_core_number(own)]) &&
+            !flush_notes(rts_core_number(own)))
+            return false;
+    for (unsigned core = 0; core < RTS_CORES; core++)
+        if (!flush_notes(core))
+            return false;
+    return true;
+}
+
 void rts_stop(bool is_fault, int status)
 {
     struct rts_core *core = rts_port_core_state();
     if (core->state == RTS_CORE_OFF)
         return;
+    rts_port_mask();
+    rts_sampler_stop();
     rts_frames_abandon();
     rts_names_start_round();
     bool has_link = rts_is_summing(core)     ? send_rest_of_totals(core)
                     : rts_is_in_flight(core) ? send_flight(core)
                                              : send_rest_of_trace(core);
-    struct rts_frame *frame = has_link && wait_for_link() ? rts_frame_claim() : NULL;
+    struct rts_frame *frame =
+        has_link && send_rest_of_notes(core) && wait_for_link() ? rts_frame_claim() : NULL;
     if (!frame)
         return;
     uint8_t *out = rts_frame_start(frame, RTS_FRAME_END, 0, (struct rts_position){0});
-    rts_frame_send(
-        frame, rts_frame_seal(frame, RTS_PUT_NOTICE(out, END, is_fault, (uint32_t)status, false)));
+    rts_frame_send(frame, rts_frame_seal(frame, RTS_PUT_NOTICE(out, END, is_fault, (uint32_t)status,
+                                                               false, rts_heap_frames())));
     wait_for_link();
 }

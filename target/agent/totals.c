@@ -14,10 +14,6 @@ struct rts_core_sums rts_core_sums[RTS_CORES];
 static uint32_t quiet_irqs[MAX_QUIET_IRQS];
 static _Atomic unsigned quiet_irq_count;
 
-/* For the emulator's plugin, which takes the other cores' turns out of these clocks. */
-__attribute__((used, section(".rts_clocks"))) static const uintptr_t clock_places[] = {
-    (uintptr_t)&rts_cores[0].clock, sizeof rts_cores[0]};
-
 static int64_t nearest_tick(int64_t time)
 {
     return (time + (1 << RTS_COST_FRACTION_BITS) / 2) & -(1 << RTS_COST_FRACTION_BITS);
@@ -146,6 +142,15 @@ void rts_totals_switch(struct rts_core *core, struct rts_shadow *next, const uin
         *thread = context_of(core, sums, next);
     if (core->is_summing)
         start_clock(core, sums, rts_sum_costs.hook / 2);
+}
+
+void rts_totals_turn_back(struct rts_core *core, int64_t time)
+{
+    struct rts_core_sums *sums = stop_clock(core, 0);
+    time -= rts_sum_costs.hook / 2;
+    book(sums, sums->context->total, time);
+    sums->context->total = time;
+    start_clock(core, sums, rts_sum_costs.hook / 2);
 }
 
 static bool is_quiet(const struct rts_row *irq)

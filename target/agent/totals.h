@@ -51,6 +51,9 @@ void rts_totals_pop(struct rts_core *core, rts_port_mask_t unmasked);
 void rts_totals_note(struct rts_core *core, uint32_t word, const uint32_t *payload);
 void rts_totals_switch(struct rts_core *core, struct rts_shadow *next, const uint32_t *fields);
 
+/* Sets the running context's clock back to what rts_totals_clock gave. */
+void rts_totals_turn_back(struct rts_core *core, int64_t time);
+
 /* The thread is about to run on a core that is not summing yet. */
 void rts_totals_lose_track(struct rts_shadow *shadow);
 

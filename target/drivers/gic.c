@@ -6,6 +6,7 @@
 /* Word offsets. */
 enum {
     GICD_CTLR = 0x000 / 4,
+    GICD_IGROUPR = 0x080 / 4,
     GICD_ISENABLER = 0x100 / 4,
     GICD_IPRIORITYR = 0x400 / 4,
     GICD_SGIR = 0xf00 / 4,
@@ -17,18 +18,26 @@ enum {
     GICC_RPR = 0x14 / 4,
 };
 
+/* Group 0 is signalled as FIQ. Group 1 is acknowledged, and nests, as if there were no groups. */
+enum {
+    BOTH_GROUPS = 3,
+    GROUP_0_IS_FAST = 1 << 2 | 1 << 3 | 1 << 4,
+};
+
 void gic_start_core(const struct gic *gic)
 {
-    gic->distributor[GICD_CTLR] = 1;
+    gic->distributor[GICD_CTLR] = BOTH_GROUPS;
     gic->cpu_interface[GICC_PMR] = 0xff;
     /* As many priority bits as there are decide on nesting. */
     gic->cpu_interface[GICC_BPR] = 0;
-    gic->cpu_interface[GICC_CTLR] = 1;
+    gic->cpu_interface[GICC_CTLR] = BOTH_GROUPS | GROUP_0_IS_FAST;
 }
 
 void gic_enable(const struct gic *gic, unsigned number, uint8_t priority)
 {
     ((volatile uint8_t *)&gic->distributor[GICD_IPRIORITYR])[number] = priority;
+    if (priority != GIC_FAST)
+        gic->distributor[GICD_IGROUPR + number / 32] |= 1U << number % 32;
     gic->distributor[GICD_ISENABLER + number / 32] = 1U << number % 32;
 }
 

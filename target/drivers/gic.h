@@ -12,6 +12,8 @@ struct gic {
 };
 
 enum {
+    /* The priority of those that come as FIQ. */
+    GIC_FAST = 0,
     GIC_NUMBER_MASK = 0x3ff,
     GIC_FIRST_SPURIOUS = 1020,
 };

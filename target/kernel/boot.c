@@ -27,12 +27,14 @@ static void start_core(void)
     struct arch_stack irq_stack;
     void *locals = malloc(libc_thread_bytes());
     REQUIRE(locals && arch_stack_create(&irq_stack, IRQ_STACK_BYTES), "no memory to start a core");
+    rts_hook_paint_stack(irq_stack.base, irq_stack.size);
     arch_set_irq_stack(&irq_stack);
     core->idle.context.thread_pointer = libc_prepare_thread(locals);
     arch_set_thread_pointer(core->idle.context.thread_pointer);
     static struct rts_return returns[REEF_CORES]
                                     [RTS_ENABLED ? RTS_RETURNS_FOR(IRQ_STACK_BYTES) : 1];
-    rts_hook_core_start(returns[arch_core_number()], sizeof returns[0] / sizeof returns[0][0]);
+    rts_hook_core_start(irq_stack.base, irq_stack.size, returns[arch_core_number()],
+                        sizeof returns[0] / sizeof returns[0][0]);
     if (core == reef_cores)
         irq_start();
     clock_start_core();

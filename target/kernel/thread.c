@@ -41,10 +41,12 @@ reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *
     }
     struct rts_return *returns = (struct rts_return *)(thread + 1);
     strncpy(thread->name, name ? name : "", RTS_NAME_BYTES);
+    rts_hook_paint_stack(thread->stack.base, thread->stack.size);
     arch_context_init(&thread->context, &thread->stack, run_thread,
                       libc_prepare_thread(returns + return_count));
-    rts_hook_thread_create(&thread->traced, thread->name, (unsigned)priority, core_mask,
-                           thread->stack.base, thread->stack.size, returns, return_count);
+    rts_hook_thread_create(&thread->traced, thread->name, (uintptr_t)entry, (unsigned)priority,
+                           core_mask, thread->stack.base, thread->stack.size, returns,
+                           return_count);
 
     unsigned previous_mask = sched_lock();
     sched_wake(thread, RTS_WAKE_STARTED);
@@ -81,6 +83,7 @@ void reef_thread_join(reef_thread *thread)
     if (thread->state != THREAD_ENDED)
         wait_until(&thread->joiners, REEF_FOREVER, CALLER);
     sched_unlock(previous_mask);
+    rts_hook_stack_release(&thread->traced);
     arch_stack_destroy(&thread->stack);
     free(thread);
 }

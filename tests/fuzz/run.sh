@@ -18,7 +18,7 @@ make_seeds() {
     arm-none-eabi-objcopy -O binary -j .text "$WORK/awkward.elf" "$WORK/text"
     printf '\xf7\xc1\x0d\0\6\0\0\0\0\0\3\x20\4\7\2\0\0abcd' >"$WORK/seeds/commands/stop"
     for mode in trace totals flight; do
-        make -s firmware APP=tests/firmware/counts OUT="$WORK/$mode.elf" MODE=$mode CORES=2 RING=1024 \
+        make -s firmware APP=tests/firmware/counts OUT="$WORK/$mode.elf" MODE=$mode CORES=2 RING=1024 SAMPLE_RATE=20000 \
             APP_CFLAGS='-O2 -DSCENARIO=four_busy_cores -DROUNDS=20 -Wl,--build-id=0x12345678' PROBES=compiler
         "$BUILD/rtscope" record "$WORK/$mode.elf" --qemu --db "$WORK/seeds.db" --save-raw "$WORK/seeds/decoder/$mode" 2>/dev/null
     done

@@ -78,9 +78,6 @@ _Noreturn void arch_stop_core(void);
 _Noreturn void arch_power_off(void);
 _Noreturn void arch_reset_board(void);
 
-/* Whether the core counts retired instructions. QEMU does only when they drive its clock. */
-bool arch_counts_instructions(void);
-
 /* Called from assembly. */
 void arch_map_memory(void);
 _Noreturn void arch_handle_exception(unsigned vector, uintptr_t link, unsigned status);

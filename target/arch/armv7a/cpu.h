@@ -26,7 +26,7 @@ ARCH_INLINE void arch_irq_restore(unsigned previous)
 
 ARCH_INLINE void arch_irq_enable(void)
 {
-    __asm__ volatile("cpsie i" : : : "memory");
+    __asm__ volatile("cpsie if" : : : "memory");
 }
 
 ARCH_INLINE bool arch_irq_was_masked(unsigned previous)

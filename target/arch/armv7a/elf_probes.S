@@ -48,7 +48,7 @@
 rts_entry_probe:
     push    {r0-r12, lr}
     mrs     r1, cpsr
-    cpsid   i
+    cpsid   if
 .Lenter:
     mrc     p15, 0, r2, c13, c0, 2
     ldm     r2, {r3-r6}                 @ head, limit, epoch, shadow
@@ -112,7 +112,7 @@ rts_entry_probe:
 rts_exit_probe:
     push    {r0-r6, lr}                 @ lr's place becomes the address to return to
     mrs     r1, cpsr
-    cpsid   i
+    cpsid   if
 .Lreturn:
     mrc     p15, 0, r2, c13, c0, 2
     ldm     r2, {r3-r6}                 @ head, limit, epoch, shadow

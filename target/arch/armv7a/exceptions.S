@@ -17,8 +17,12 @@ arch_vectors:
     b       4f
     b       .
     b       arch_irq_entry
-    b       7f
-    .irp vector, 1, 2, 3, 4, 7
+#if RTS_ENABLED
+    b       rts_sampler_entry
+#else
+    b       .
+#endif
+    .irp vector, 1, 2, 3, 4
 \vector:
     mov     r0, #\vector
     b       arch_fault_entry
@@ -42,6 +46,9 @@ arch_fault_entry:
  * outermost handler moves to the core's own stack, and moves back before it may switch threads. */
     .type arch_irq_entry, %function
 arch_irq_entry:
+    .cfi_sections .debug_frame
+    .cfi_startproc
+    .cfi_undefined lr                   @ a handler is a root of its own
     sub     lr, lr, #4
     srsdb   sp!, #MODE_SVC
     cps     #MODE_SVC
@@ -79,6 +86,7 @@ arch_irq_entry:
     pop     {r0-r12, lr}
     clrex
     rfeia   sp!
+    .cfi_endproc
     .ltorg
     .size arch_irq_entry, . - arch_irq_entry
 

@@ -3,6 +3,7 @@
 #define RTS_ARCH_H
 
 #include "cpu.h"
+#include "pmu.h"
 
 typedef unsigned rts_port_mask_t;
 
@@ -10,7 +11,6 @@ typedef unsigned rts_port_mask_t;
  */
 #define RTS_PORT_EXIT_FRAME_BYTES 32
 
-#define rts_port_mask arch_irq_mask
 #define rts_port_restore arch_irq_restore
 #define rts_port_unmask arch_irq_enable
 #define rts_port_was_masked arch_irq_was_masked
@@ -18,6 +18,22 @@ typedef unsigned rts_port_mask_t;
 #define rts_port_relax arch_relax
 #define rts_port_clock arch_clock
 #define rts_port_clock_hz arch_clock_hz
+
+/* Also the fast interrupt, which takes samples, and which the kernel leaves open. */
+ARCH_INLINE rts_port_mask_t rts_port_mask(void)
+{
+    unsigned previous;
+    __asm__ volatile("mrs %0, cpsr\n\tcpsid if" : "=r"(previous) : : "memory");
+    return previous;
+}
+
+/* Fills in the first three members of a struct rts_place. */
+#define rts_port_place_here(place)                                                     \
+    __asm__ volatile("str r7, [%1, #8]\n\tstr r11, [%1, #12]\n\tstr lr, [%1, #16]\n\t" \
+                     "str sp, [%1, #4]\n\t1: adr %0, 1b"                               \
+                     : "=r"((place)->pc)                                               \
+                     : "r"(place)                                                      \
+                     : "memory")
 
 /* An interrupt that was just raised on this core is taken by the end of this. */
 ARCH_INLINE void rts_port_take_interrupts(void)

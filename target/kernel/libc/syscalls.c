@@ -1,6 +1,7 @@
 /* The system under newlib: a console, a heap and a way to end. */
 #include <assert.h>
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -27,6 +28,15 @@ void *_sbrk(ptrdiff_t increment)
     }
     end += increment;
     return end - increment;
+}
+
+/* newlib's aligned_alloc needs it, and does not have it. */
+int posix_memalign(void **block, size_t alignment, size_t bytes)
+{
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0)
+        return EINVAL;
+    *block = memalign(alignment, bytes);
+    return *block ? 0 : ENOMEM;
 }
 
 int _write(int file, const void *bytes, size_t length)

@@ -5,7 +5,7 @@ static struct rts_thread thread;
 
 RTS_NO_PROBE void recorder_start(void)
 {
-    rts_hook_thread_create(&thread, "measured", 1, 0, NULL, 0, NULL, 0);
+    rts_hook_thread_create(&thread, "measured", 0, 1, 0, NULL, 0, NULL, 0);
 }
 
 RTS_NO_PROBE void recorder_switch(void)
