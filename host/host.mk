@@ -9,8 +9,9 @@ HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -fwrapv -I. $(WARNINGS) \
 HOST_LIBRARIES = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g
 
-PLUGIN_SOURCE := host/emulate/turns_plugin.c
-HOST_SOURCES := $(filter-out $(PLUGIN_SOURCE),$(wildcard host/*/*.c host/*/*.S))
+PLUGIN_SOURCES := $(wildcard host/emulate/plugin/*.c) host/isa/a32.c host/isa/thumb.c
+PLUGIN_OBJECTS := $(PLUGIN_SOURCES:%=$(BUILD)/plugin/%.o)
+HOST_SOURCES := $(wildcard host/*/*.c host/*/*.S)
 HOST_OBJECTS := $(HOST_SOURCES:%=$(BUILD)/host/%.o)
 SANITIZED_OBJECTS := $(HOST_SOURCES:%=$(BUILD)/sanitized/%.o)
 
@@ -29,13 +30,16 @@ $(BUILD)/sanitized/%.o: %
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(SANITIZERS) $(EMBED_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/turns_plugin.so: $(PLUGIN_SOURCE)
+$(BUILD)/plugin/%.o: %
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O2 -shared -fPIC -fvisibility=hidden -MMD -MP $< -ldeflate -o $@
+	$(CC) $(HOST_FLAGS) -O2 -flto -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/plugin.so: $(PLUGIN_OBJECTS)
+	$(CC) -O2 -flto=auto -shared $^ -ldeflate -lglib-2.0 -o $@
 
 $(BUILD)/%.S.o: EMBED_FLAGS = -Wa,-I$(BUILD)
 in_both_builds = $(BUILD)/host/$1.o $(BUILD)/sanitized/$1.o
-$(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/turns_plugin.so
+$(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/plugin.so
 $(call in_both_builds,host/store/schema.S): $(wildcard host/store/*.sql)
 
--include $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(BUILD)/turns_plugin.d
+-include $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(PLUGIN_OBJECTS:.o=.d)

@@ -79,7 +79,7 @@
       F(cores, "it has this many streams, from the frame's own upward") \
       F(code_base, "the address of function number 0") \
       F(code_shift, "with compiler probes, function n holds the address code_base + (n << code_shift)") \
-      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock")) \
+      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock; bit 2: the emulator traces it, and a tick is an instruction")) \
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
       F(status, "the exit status") \
@@ -172,8 +172,9 @@
       F(sample_rate, "in Hz for the event 0, or else the events between two samples; 0 is off") \
       F(sampled, "the event") \
       F(offered, "a bit for each event that the core counts") \
-      F(counted, "up to four events, a byte each from the lowest") \
-      F(has_heap, "1 if the heap is followed")) \
+      F(counted, "up to eight events, a byte each from the lowest") \
+      F(has_heap, "1 if the heap is followed") \
+      F(has_blocks, "1 if there are BLOCK records")) \
     R(STACK_WORDS, stack_words, 46, "", "In place of fields, 32-bit entries for the next SAMPLE, ALLOCATE or FREE. In notes and heap frames, like the next five.", ) \
     R(SAMPLE, sample, 47, "", "Where the core was.", \
       RTS_PLACE_FIELDS(F) \
@@ -193,7 +194,34 @@
       F(size, "likewise") \
       F(entry, "the address of the thread's function, or 0")) \
     R(NOTES_LOST, notes_lost, 51, "", "Samples, or calls of the heap, found their queue full.", \
-      F(count, "how many"))
+      F(count, "how many")) \
+    R(AWAY, away, 52, "", "From the emulator, like the next six: the core stops or starts executing.", \
+      F(is_back, "0 it stops, 1 it starts")) \
+    R(IRQ_GOES_ON, irq_goes_on, 53, "", "As IRQ_ENTER, for the rest of a handler that was switched out with its thread. It does not count.", \
+      F(number, "the interrupt")) \
+    R(CALL_GOES_ON, call_goes_on, 54, "", "As an entry, for a call that began earlier. It does not count.", \
+      F(function, "its number")) \
+    R(BLOCK, block, 55, "", "Instructions have just run, one after the other.", \
+      F(address, "of the first") \
+      F(instructions, "how many")) \
+    R(COUNT_SUM, count_sum, 56, "", "More of an event in a function's own body. In a tallies frame, like the next two.", \
+      F(function, "its number, or 2^32 - 1 for none") \
+      F(context, "the thread's id or the interrupt's number") \
+      F(is_irq, "1 for an interrupt") \
+      F(core, "where") \
+      F(counter, "the event's place among those that SETUP names as counted") \
+      F(count, "how many")) \
+    R(INSTRUCTION_SUM, instruction_sum, 57, "", "An instruction has run.", \
+      F(address, "where") \
+      F(bytes, "as a little-endian word") \
+      F(is_thumb, "1 for Thumb") \
+      F(function, "the address of the function that it belongs to") \
+      F(executions, "how often")) \
+    R(LINE_SUM, line_sum, 58, "", "Cores have contended for a line of the modelled cache.", \
+      F(address, "of its start") \
+      F(invalidations, "how often a write took it from another core") \
+      F(words, "a bit for each word that was involved") \
+      F(cores, "and for each core"))
 
 #define RTS_PLACE_FIELDS(F) \
       F(time_low, "the clock, bits 0 to 31") \
@@ -211,7 +239,10 @@
     E(l1i_misses, 0x01, "refills of the instruction cache") \
     E(l2_misses, 0x17, "refills of the second cache") \
     E(branches, 0x12, "branches that can be predicted") \
-    E(branch_misses, 0x10, "branches that were not predicted")
+    E(branch_misses, 0x10, "branches that were not predicted") \
+    E(loads, 0x06, "reads of data") \
+    E(stores, 0x07, "writes of data") \
+    E(taken_branches, 0x0c, "branches, calls and returns that were taken")
 /* clang-format on */
 
 #define RTS_IGNORE(...)
@@ -239,6 +270,7 @@ enum {
     RTS_KIND_INHERITING_MUTEX = 1,
     RTS_IMAGE_EMULATED = 1,
     RTS_IMAGE_TAKES_TURNS = 2,
+    RTS_IMAGE_AGENTLESS = 4,
     RTS_COST_FRACTION_BITS = 12,
 };
 

@@ -44,6 +44,7 @@ enum rts_frame_kind {
     RTS_FRAME_COMMAND,
     RTS_FRAME_NOTES,
     RTS_FRAME_HEAP,
+    RTS_FRAME_TALLIES,
 };
 
 /* The two low bits of a record's first byte. */

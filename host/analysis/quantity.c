@@ -32,6 +32,17 @@ bool parse_time(const char *text, int64_t *ns)
     return unit > 0 || (unit == 0 && value == 0);
 }
 
+bool parse_instructions(const char *text, int64_t *count)
+{
+    static const struct unit units[] = {{"instructions", 1}, {"instruction", 1}};
+    long double value;
+    /* 1.000 is a thousand to half the world. */
+    bool is_read =
+        !strchr(text, '.') && parse_quantity(text, units, G_N_ELEMENTS(units), &value) >= 0;
+    *count = is_read ? (int64_t)value : 0;
+    return is_read;
+}
+
 bool parse_percent(const char *text, double *percent)
 {
     long double value;

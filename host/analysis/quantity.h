@@ -18,6 +18,9 @@ int parse_quantity(const char *text, const struct unit *units, size_t count, lon
 /* A decimal number and ns, us, ms or s, in either case, with or without a space; or 0. */
 bool parse_time(const char *text, int64_t *ns);
 
+/* A whole number and the word. */
+bool parse_instructions(const char *text, int64_t *count);
+
 /* A number and %; gives the number. */
 bool parse_percent(const char *text, double *percent);
 

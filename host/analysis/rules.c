@@ -13,7 +13,7 @@ static const struct {
     const char *keyword, *pattern, *example;
 } forms[] = {
     [RULE_FUNCTION] = {"^function\\b",
-                       "^function\\s+(?<subject>.+?)\\s+(?<column>max|p99|p50)" AT_MOST
+                       "^function\\s+(?<subject>.+?)\\s+(?<column>max|p99|p50|total|self)" AT_MOST
                        "(?<limit>.+)$",
                        "function NAME max <= 2ms"},
     [RULE_DEADLINE] = {"^deadline\\b",
@@ -22,6 +22,9 @@ static const struct {
                        "deadline THREAD 2ms"},
     [RULE_LOAD] = {"^load\\b", "^load\\s+(?<subject>[0-9]{1,9}|\\*)" AT_MOST "(?<limit>.+)$",
                    "load CORE <= 80%"},
+    [RULE_THREAD] = {"^thread\\b",
+                     "^thread\\s+(?<subject>.+?)\\s+(?<column>cpu)" AT_MOST "(?<limit>.+)$",
+                     "thread NAME cpu <= 5000000 instructions"},
     [RULE_NO_LOSS] = {"^no[-_ ]?loss\\b", "^no[-_ ]?loss$", "no-loss"},
 };
 
@@ -39,7 +42,8 @@ static bool read_limit(struct rule *rule, const char *text)
     int64_t ns;
     if (rule->kind == RULE_LOAD)
         return parse_percent(text, &rule->limit);
-    bool is_read = parse_time(text, &ns);
+    rule->is_in_instructions = rule->kind != RULE_DEADLINE && parse_instructions(text, &ns);
+    bool is_read = rule->is_in_instructions || parse_time(text, &ns);
     rule->limit = (double)ns;
     return is_read;
 }
@@ -50,10 +54,11 @@ static bool read_rule(struct rule *rule, const char *path, GError **error)
            !g_regex_match_simple(forms[rule->kind].keyword, rule->text, G_REGEX_CASELESS, 0))
         rule->kind++;
     if (!g_regex_match_simple(forms[rule->kind].keyword, rule->text, G_REGEX_CASELESS, 0))
-        return FAIL(error,
-                    "%s:%u: \"%s\" is no rule; start it with function, deadline, load or no-loss, "
-                    "or with # for a comment",
-                    path, rule->line, rule->text);
+        return FAIL(
+            error,
+            "%s:%u: \"%s\" is no rule; start it with function, thread, deadline, load or no-loss, "
+            "or with # for a comment",
+            path, rule->line, rule->text);
     g_autoptr(GRegex) form = g_regex_new(forms[rule->kind].pattern, G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(form, rule->text, 0, &match))
@@ -63,7 +68,7 @@ static bool read_rule(struct rule *rule, const char *path, GError **error)
         return true;
     rule->subject = g_match_info_fetch_named(match, "subject");
     g_autofree char *limit = g_match_info_fetch_named(match, "limit");
-    if (rule->kind == RULE_FUNCTION) {
+    if (rule->kind == RULE_FUNCTION || rule->kind == RULE_THREAD) {
         g_autofree char *column = g_match_info_fetch_named(match, "column");
         g_autofree char *lower = g_ascii_strdown(column, -1);
         rule->column = g_strconcat(lower, "_ns", NULL);
@@ -97,7 +102,7 @@ struct finding {
     const char *doubt;
 };
 
-static void judge_function(struct rule *rule, const struct rows *row, struct finding *finding)
+static void judge_column(struct rule *rule, const struct rows *row, struct finding *finding)
 {
     struct value time = rows_get(row, rule->column);
     if (time.type == VALUE_NULL)
@@ -126,22 +131,26 @@ static void judge_jobs(struct store *store, const struct run *run, struct rule *
 static bool measure(struct store *store, const struct run *run, struct rule *rule,
                     struct finding *finding, GError **error)
 {
-    static query_function *const queries[] = {
-        [RULE_FUNCTION] = query_functions, [RULE_DEADLINE] = query_jobs, [RULE_LOAD] = query_load};
+    static query_function *const queries[] = {[RULE_FUNCTION] = query_functions,
+                                              [RULE_DEADLINE] = query_jobs,
+                                              [RULE_LOAD] = query_load,
+                                              [RULE_THREAD] = query_threads};
     struct filter filter = NO_FILTER;
     filter.function = rule->kind == RULE_FUNCTION ? rule->subject : NULL;
-    filter.thread = rule->kind == RULE_DEADLINE ? rule->subject : NULL;
+    filter.thread = rule->kind == RULE_DEADLINE || rule->kind == RULE_THREAD ? rule->subject : NULL;
     filter.core = rule->kind == RULE_LOAD && *rule->subject != '*'
                       ? (int)g_ascii_strtoll(rule->subject, NULL, 10)
                       : -1;
     g_autoptr(Rows) rows = queries[rule->kind](store, run, &filter, error);
     for (; rows && rows_next(rows); finding->has_matched = true) {
-        if (rule->kind == RULE_FUNCTION)
-            judge_function(rule, rows, finding);
+        if (rule->column)
+            judge_column(rule, rows, finding);
         else if (rule->kind == RULE_DEADLINE)
             judge_jobs(store, run, rule, rows, finding);
         else if (rows_get(rows, "load_percent").type == VALUE_NULL)
-            finding->doubt = "nothing is known of that core";
+            finding->doubt = run->is_agentless
+                                 ? "emulate cannot see idle time; record with the agent"
+                                 : "nothing is known of that core";
         else
             rule->measured = MAX(rule->measured, rows_get(rows, "load_percent").real);
     }
@@ -152,11 +161,13 @@ bool judge_rule(struct store *store, const struct run *run, struct rule *rule, G
 {
     static const char *const lacks[] = {"no such function was called",
                                         "no such thread has had a job", "there is no such core",
-                                        NULL};
+                                        "there is no such thread", NULL};
     struct finding finding = {rule->kind == RULE_NO_LOSS,
                               run->is_complete ? NULL : "the run is incomplete"};
     if (rule->kind == RULE_NO_LOSS)
         rule->measured = (double)run->lost_events;
+    else if (rule->is_in_instructions && !run->is_agentless)
+        finding = (struct finding){true, "only rtscope emulate counts every instruction"};
     else if (!measure(store, run, rule, &finding, error))
         return false;
     /* What was seen stays true, except a share: that may be lower in what is missing. */

@@ -9,6 +9,7 @@ enum rule_kind {
     RULE_FUNCTION,
     RULE_DEADLINE,
     RULE_LOAD,
+    RULE_THREAD,
     RULE_NO_LOSS,
 };
 
@@ -27,10 +28,11 @@ struct rule {
     unsigned line;
     char *text;
     enum rule_kind kind;
-    /* A pattern, a thread or a core; and for a function, the column. */
+    /* A pattern, a thread or a core; and the column of a function or thread. */
     char *subject, *column;
-    /* In ns, percent or events. */
+    /* In ns, instructions, percent or events. */
     double limit;
+    bool is_in_instructions;
 
     enum verdict_kind verdict;
     /* In the same unit; negative if there is none. */

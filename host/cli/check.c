@@ -12,7 +12,8 @@ static char *measured_text(const struct rule *rule)
         return NULL;
     if (rule->kind == RULE_LOAD)
         return g_strdup_printf("%.2f%%", rule->measured);
-    return cell_text(rule->kind == RULE_NO_LOSS ? COLUMN_COUNT : COLUMN_DURATION,
+    return cell_text(rule->kind == RULE_NO_LOSS || rule->is_in_instructions ? COLUMN_COUNT
+                                                                            : COLUMN_DURATION,
                      &INTEGER(rule->measured));
 }
 

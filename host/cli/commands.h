@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_H
 
 #include "host/cli/options.h"
+#include "host/daemon/recorder.h"
 #include "host/report/report.h"
 
 typedef bool command_function(const struct arguments *arguments, GError **error);
@@ -24,13 +25,21 @@ command_function command_record, command_summary, command_functions, command_thr
     command_graph, command_runs, command_sql, command_instrument, command_control, command_status,
     command_edit_runs, command_ports, command_states, command_top, command_stat, command_jobs,
     command_explain, command_locks, command_irqs, command_marks, command_replay, command_diff,
-    command_check, command_samples, command_annotate, command_heap, command_counters;
+    command_check, command_samples, command_annotate, command_heap, command_counters,
+    command_emulate, command_blocks, command_sharing, command_export;
 
 /* The report is about no run until open_run. */
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);
 /* Finds the run, checks the filter and selects the window. */
 struct store *open_run(const struct arguments *arguments, struct report *report, struct run *run,
                        bool needs_paths, GError **error);
+
+/* Opens the store, and records with messages on standard error. */
+bool record_into(const struct arguments *arguments, struct recorder_plan *plan, GError **error);
+
+/* Those of --only or --skip, with the lines of each @FILE. */
+bool gather_patterns(const struct arguments *arguments, enum option_number option,
+                     GPtrArray *patterns, GError **error);
 
 void print_overview(void);
 void print_command_help(const struct command *command);

@@ -14,8 +14,8 @@ static bool read_patterns(const char *path, GPtrArray *patterns, GError **error)
     return lines;
 }
 
-static bool gather_patterns(const struct arguments *arguments, enum option_number option,
-                            GPtrArray *patterns, GError **error)
+bool gather_patterns(const struct arguments *arguments, enum option_number option,
+                     GPtrArray *patterns, GError **error)
 {
     const GPtrArray *given = arguments->repeated[option];
     for (guint i = 0; given && i < given->len; i++) {

@@ -19,7 +19,7 @@
     O(KEEP_EVENTS, "keep-events", "SIZE", "drop the oldest events of all runs beyond this, such as 500MB; sums stay") \
     O(INPUT, "input", "FILE", "read a link's raw bytes; - is standard input") \
     O(SAVE_RAW, "save-raw", "FILE", "also write the link's raw bytes") \
-    O(DURATION, "duration", "TIME", "stop after this much target time, such as 5s") \
+    O(DURATION, "duration", "TIME", "stop after this much of the target's time, such as 5s; for emulate, the host's") \
     O(RUN, "run", "NAME", "the run (default: the latest, or a new one named after the ELF)") \
     O(THREAD, "thread", "THREAD", "only threads or interrupts of this name, or this thread id") \
     O(CORE, "core", "N", "only this core") \
@@ -34,13 +34,19 @@
     O(STACK, "stack", NULL, "with --static: each function and the most stack that it can need") \
     O(NEVER_RAN, "never-ran", NULL, "with --static: only what the run never reached") \
     O(OUTPUT, "output", "FILE", "the file to write; also -o") \
-    O(ONLY, "only", "GLOB", "probe only these: a name, file:GLOB or @FILE of patterns; repeatable") \
-    O(SKIP, "skip", "GLOB", "do not probe these, even if --only matches; repeatable") \
+    O(ONLY, "only", "GLOB", "only these functions: a name, file:GLOB, library:NAME or @FILE of patterns; repeatable") \
+    O(SKIP, "skip", "GLOB", "not these, even if --only matches; repeatable") \
     O(BUDGET, "budget", "LIMIT", "by the calls in a run, probe what fits: 2% of CPU time, 90kB/s or 921600baud") \
     O(DEADLINE, "deadline", "THREAD=TIME", "the thread's deadline, in place of the firmware's own; repeatable") \
     O(AT, "at", "TIME", "the job that is open then, or else the next") \
     O(THRESHOLD, "threshold", "PERCENT", "exit with 1 if anything has grown by more, such as 5%") \
     O(JUNIT, "junit", "FILE", "also write the verdicts as JUnit XML") \
+    O(START, "start", "GLOB", "record from the first call of this function") \
+    O(STOP, "stop", "GLOB", "end at the next call of this one") \
+    O(CACHE, "cache", "SIZE:WAYS:LINE", "model each core's caches, such as 32k:2:64") \
+    O(BLOCKS, "blocks", NULL, "also record every block, for blocks --order") \
+    O(MIX, "mix", NULL, "a row for each kind of instruction") \
+    O(ORDER, "order", NULL, "the blocks of a window, as they ran") \
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
@@ -70,6 +76,8 @@ struct arguments {
     const char *command;
     char **operands;
     size_t operand_count;
+    /* For a command that starts another: the words after --, or NULL. */
+    char **own_command;
 };
 
 void arguments_clear(struct arguments *arguments);

@@ -65,7 +65,11 @@ static void print_stored(const struct recording *recording)
     clear_progress();
     g_autoptr(GString) line = g_string_new(console_is_inside_line ? "\n" : "");
     append_printable(g_string_append(line, "Recorded run "), recording->run.name);
-    append_duration(g_string_append(line, ": "), recording->run.elapsed_ns);
+    if (recording->run.is_agentless)
+        append_phrase(line, ": %c instructions under %n", recording->run.elapsed_ns,
+                      recording->plan->source);
+    else
+        append_phrase(line, ": %t", recording->run.elapsed_ns);
     append_run_state(g_string_append(line, ", "), &recording->run);
     if (profile_tally(recording->player->profile)->too_deep_calls > 0)
         g_string_append_printf(line, " (calls nested deeper than %d, the limit)", MAX_CALL_DEPTH);
@@ -159,7 +163,7 @@ static struct link *open_source(const void *argument, const struct image *image,
     int64_t clock_hz = 0;
     if (!option_integer(arguments, OPTION_CLOCK, 1000000, 1000000000, &clock_hz, error))
         return NULL;
-    return link_open_qemu(image, (uint64_t)clock_hz, error);
+    return link_open_qemu(&(struct qemu_request){image, (uint64_t)clock_hz, NULL, NULL}, error);
 }
 
 static char *run_name(const struct arguments *arguments)
@@ -196,9 +200,13 @@ static bool close_raw(const struct recorder_plan *plan, const char *draft, GErro
     return true;
 }
 
-static bool record_into(const struct arguments *arguments, struct recorder_plan *plan,
-                        bool is_daemon, GError **error)
+bool record_into(const struct arguments *arguments, struct recorder_plan *plan, GError **error)
 {
+    bool is_daemon = strcmp(arguments->command, "daemon") == 0;
+    plan->control = -1;
+    plan->should_stop = &should_stop;
+    plan->listener =
+        (struct recorder_listener){print_console, print_progress, print_stored, print_notice};
     g_autoptr(Store) store = store_open(database_path(arguments), STORE_WRITE, error);
     g_autofree char *name = run_name(arguments);
     g_autofree char *draft = NULL;
@@ -222,17 +230,14 @@ bool command_record(const struct arguments *arguments, GError **error)
         .recording.source = source_name(arguments, &(unsigned){0}),
         .open_link = open_source,
         .link_argument = arguments,
-        .control = -1,
-        .should_stop = &should_stop,
-        .listener = {print_console, print_progress, print_stored, print_notice},
     };
     if (!check_options(arguments, error) ||
         !option_time(arguments, OPTION_DURATION, 1, &plan.recording.duration_ns, error) ||
         !option_size(arguments, OPTION_KEEP_EVENTS, &plan.recording.most_event_bytes, error) ||
         !(plan.recording.image = image_open(arguments->operands[0], error)))
         return false;
-    bool is_fine = image_check_agent(plan.recording.image, error) &&
-                   record_into(arguments, &plan, strcmp(arguments->command, "daemon") == 0, error);
+    bool is_fine =
+        image_check_agent(plan.recording.image, error) && record_into(arguments, &plan, error);
     image_close(plan.recording.image);
     return is_fine;
 }

@@ -125,7 +125,7 @@ static bool select_window(const struct arguments *arguments, struct report *repo
     if (is_command(arguments, (const char *[]){"locks", "marks", "replay", NULL}))
         run_rely_on_events(run);
     /* These read single events, and need no sums. */
-    if (is_command(arguments, (const char *[]){"explain", "marks", "replay", NULL}))
+    if (is_command(arguments, (const char *[]){"explain", "marks", "replay", "blocks", NULL}))
         return strcmp(arguments->command, "explain") == 0 ||
                check_kept(run, report->from_ns, error);
     struct window window = {report->from_ns, report->to_ns, report->filter.interval_ns,
@@ -255,4 +255,23 @@ bool command_counters(const struct arguments *arguments, GError **error)
 {
     return report_on_run(arguments,
                          arguments->options[OPTION_LIST] ? report_events : report_counters, error);
+}
+
+bool command_blocks(const struct arguments *arguments, GError **error)
+{
+    const char *const *options = arguments->options;
+    if (options[OPTION_ORDER] &&
+        (options[OPTION_MIX] || options[OPTION_SORT] || options[OPTION_FUNCTION]))
+        return FAIL(error,
+                    "--order lists every block as it ran; leave out --mix, --sort and --function");
+    return report_on_run(arguments,
+                         options[OPTION_ORDER] ? report_block_order
+                         : options[OPTION_MIX] ? report_mix
+                                               : report_blocks,
+                         error);
+}
+
+bool command_sharing(const struct arguments *arguments, GError **error)
+{
+    return report_on_run(arguments, report_sharing, error);
 }

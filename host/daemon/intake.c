@@ -31,14 +31,19 @@ bool recorder_finish_run(struct recorder *recorder, enum run_end end, GError **e
 
 static bool finish_run_if_over(struct recorder *recorder, GError **error)
 {
-    const struct recording *recording = recorder->recording;
+    struct recording *recording = recorder->recording;
     if (!recording || !recording->is_over)
         return true;
+    /* The plugin cannot tell a signal from the firmware's own end. */
+    if (recording->run.is_agentless && recording->run.end == RUN_EXIT &&
+        (recorder->is_stopping || *recorder->plan->should_stop))
+        recording->run.end = RUN_STOPPED;
     bool has_firmware_ended = recording->run.end == RUN_EXIT || recording->run.end == RUN_FAULT;
     if (recording->firmware_goes_on)
         recorder->is_done |= recorder->is_dump_due;
     else if (!recorder_is_daemon(recorder) || !has_firmware_ended)
-        recorder->is_done = !has_firmware_ended || recorder->link->outlives_firmware;
+        recorder->is_done = (!has_firmware_ended && !recording->run.is_agentless) ||
+                            recorder->link->outlives_firmware;
     bool is_fine = recorder_finish_run(recorder, RUN_STOPPED, error);
     if (has_firmware_ended)
         target_forget(&recorder->target);

@@ -267,8 +267,9 @@ void notes_commit(struct notes *notes, bool is_last)
     read_waiting(notes);
     run->sample_rate = (uint32_t)setup->setup.sample_rate;
     run->sampled_event = (unsigned)MIN(setup->setup.sampled, RTS_EVENT_KINDS);
+    run->has_blocks = setup->setup.has_blocks;
     run->offered_events = (uint32_t)setup->setup.offered;
-    run->counted_events = (uint32_t)setup->setup.counted;
+    run->counted_events = setup->setup.counted;
     store_add_sample_sums(recording->plan->store, run, notes->sample_sums);
     if (!setup->setup.has_heap || run->mode == RTS_MODE_FLIGHT)
         return;

@@ -23,7 +23,7 @@ static void name_function(struct recording *recording, uint32_t function)
     struct image *image = recording->plan->image;
     uint64_t address =
         (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
-    if (function < image_probe_count(image))
+    if (function < image_probe_count(image) && !recording->run.is_agentless)
         address = image_probe(image, function).address;
     const struct function_symbol *found = image_function_at(image, address);
     g_autofree char *name = found ? readable_name(found->symbol)

@@ -107,7 +107,9 @@ static bool keep_time(struct recorder *recorder, GError **error)
             !check_baud(recorder, &noise))
             notify(recorder, noise->message);
     }
-    recorder->is_stopping |= *recorder->plan->should_stop != 0;
+    recorder->is_stopping |= *recorder->plan->should_stop != 0 ||
+                             (recorder->plan->duration_us > 0 &&
+                              now_us - recorder->opened_us > recorder->plan->duration_us);
     if (recorder->is_stopping && recorder->link)
         recorder->link->stop(recorder->link);
     recorder->is_done |= recorder->is_stopping && !recorder->link;
@@ -176,6 +178,9 @@ static bool follow_link(struct recorder *recorder, GError **error)
 static bool explain_no_run(const struct recorder *recorder, GError **error)
 {
     const struct link *link = recorder->link;
+    if (recorder->plan->recording.tracing)
+        return FAIL(error, "QEMU has ended before anything was recorded; check that the firmware "
+                           "runs, and reaches any --start");
     if (!check_baud(recorder, error))
         return false;
     if (target_is_described(&recorder->target) &&

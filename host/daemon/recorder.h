@@ -30,6 +30,8 @@ struct recorder_plan {
     /* Set it to stop and keep what was recorded. */
     const volatile sig_atomic_t *should_stop;
     struct recorder_listener listener;
+    /* Of the host's time; 0 for no limit. */
+    int64_t duration_us;
 };
 
 /* A target that boots again, or changes its mode, starts a new run. After any error, all that could

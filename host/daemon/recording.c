@@ -3,6 +3,7 @@
 #include "host/daemon/last_states.h"
 #include "host/daemon/notes.h"
 #include "host/daemon/outcome.h"
+#include "host/daemon/tallies.h"
 #include "host/store/results.h"
 #include "host/store/scheduling.h"
 
@@ -36,6 +37,7 @@ struct recording *recording_new(const struct recording_plan *plan, struct target
     sums_init(&recording->new_totals->sums);
     recording->last_states = last_states_new();
     recording->notes = notes_new(recording);
+    recording->tallies = tallies_new(recording);
     recording->next_checkpoint_bytes = CHECKPOINT_SPACING_BYTES;
     recording->paths_stored_us = g_get_monotonic_time();
     return recording;
@@ -50,6 +52,7 @@ void recording_free(struct recording *recording)
     g_free(recording->new_totals);
     last_states_free(recording->last_states);
     notes_free(recording->notes);
+    tallies_free(recording->tallies);
     run_clear(&recording->run);
     g_free(recording);
 }
@@ -97,6 +100,7 @@ void recording_describe(struct recording *recording)
     run->cores = (unsigned)event->image.cores;
     run->clock_hz = event->image.clock_hz;
     run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED;
+    run->is_agentless = event->image.flags & RTS_IMAGE_AGENTLESS;
     run->mode = description_mode(description);
     for (guint i = 0; i < description->costs->len; i++)
         store_add_cost(recording->plan->store, run,
@@ -225,6 +229,8 @@ void recording_add(struct recording *recording, struct frame frame, size_t wire_
         add_catalog(recording, frame);
     else if (frame.kind == RTS_FRAME_NOTES || frame.kind == RTS_FRAME_HEAP)
         notes_add(recording->notes, &frame);
+    else if (frame.kind == RTS_FRAME_TALLIES && recording->plan->tracing)
+        tallies_add(recording->tallies, frame);
 }
 
 void recording_pause(struct recording *recording, bool is_paused)
@@ -347,6 +353,7 @@ bool recording_finish(struct recording *recording, enum run_end end, GError **er
         outcome_store_results(recording, true);
         last_states_store(recording->last_states, recording);
     }
+    tallies_finish(recording->tallies);
     outcome_commit(recording, true);
     if (recording->target->totals)
         totals_start_anew(recording->target->totals);

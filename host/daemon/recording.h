@@ -16,6 +16,8 @@ struct recording_plan {
     int64_t duration_ns;
     /* What the events of all runs may take on disk; 0 for no limit. */
     int64_t most_event_bytes;
+    /* The plan by which the emulator traces the image, or NULL. */
+    const GByteArray *tracing;
 };
 
 struct recording_stream {
@@ -56,6 +58,7 @@ struct recording {
     struct totals_loss totals_loss;
     struct last_states *last_states;
     struct notes *notes;
+    struct tallies *tallies;
 
     GHashTable *named_functions;
     uint64_t next_checkpoint_bytes;

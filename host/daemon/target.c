@@ -37,7 +37,8 @@ bool description_check(const struct description *description, const struct image
                     "the rtscope that the firmware's agent came from",
                     source, event->image.version, RTS_PROTOCOL_VERSION);
     /* The wire carries a long id's beginning. */
-    if (!*build_id || !g_str_has_prefix(image->build_id, build_id))
+    if (!(event->image.flags & RTS_IMAGE_AGENTLESS) &&
+        (!*build_id || !image->build_id || !g_str_has_prefix(image->build_id, build_id)))
         return FAIL(error,
                     "%s is not the firmware on %s (build id %s, target has %s); pass the ELF "
                     "that was running",

@@ -75,34 +75,38 @@ static int compare_symbols(const void *first, const void *second)
     return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : strcmp(a->symbol, b->symbol);
 }
 
-static void read_symbol_table(struct image *image, Elf_Scn *section, const GElf_Shdr *shape)
+static void read_symbol_table(const struct image *image, Elf_Scn *section, const GElf_Shdr *shape,
+                              unsigned type, GArray *symbols)
 {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+        if (GELF_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF)
             continue;
         const char *name = elf_strptr(image->elf, shape->sh_link, symbol.st_name);
         if (!name || !*name)
             continue;
         struct function_symbol function = {symbol.st_value & ~UINT64_C(1), symbol.st_size, name,
                                            symbol.st_value & 1, rank_of(&symbol, name)};
-        g_array_append_val(image->function_symbols, function);
+        function.address = type == STT_FUNC ? function.address : symbol.st_value;
+        g_array_append_val(symbols, function);
     }
+}
+
+static void read_symbols(const struct image *image, unsigned type, GArray *symbols)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        GElf_Shdr shape;
+        if (gelf_getshdr(section, &shape) && shape.sh_type == SHT_SYMTAB)
+            read_symbol_table(image, section, &shape, type, symbols);
+    }
+    g_array_sort(symbols, compare_symbols);
 }
 
 static bool read_functions(struct image *image, GError **error)
 {
     GArray *all = image->function_symbols;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        GElf_Shdr shape;
-        if (gelf_getshdr(section, &shape) && shape.sh_type == SHT_SYMTAB)
-            read_symbol_table(image, section, &shape);
-    }
-    if (all->len == 0)
-        return FAIL(error, "%s has no function symbols; pass the image from before it was stripped",
-                    image->path);
-    g_array_sort(all, compare_symbols);
+    read_symbols(image, STT_FUNC, all);
     for (guint i = 0; i < all->len; i++) {
         const struct function_symbol *function = &g_array_index(all, struct function_symbol, i);
         if (i == 0 || function[-1].address != function->address)
@@ -114,7 +118,7 @@ static bool read_functions(struct image *image, GError **error)
     return true;
 }
 
-struct image *image_open(const char *path, GError **error)
+struct image *image_open_even_if_stripped(const char *path, GError **error)
 {
     g_autoptr(Image) image = g_new0(struct image, 1);
     image->path = g_strdup(path);
@@ -127,6 +131,15 @@ struct image *image_open(const char *path, GError **error)
     ssize_t id_bytes = dwelf_elf_gnu_build_id(image->elf, &id);
     if (id_bytes > 0)
         image->build_id = hex_of(id, (size_t)id_bytes);
+    return g_steal_pointer(&image);
+}
+
+struct image *image_open(const char *path, GError **error)
+{
+    g_autoptr(Image) image = image_open_even_if_stripped(path, error);
+    if (image && image->functions->len == 0)
+        return FAIL_NULL(
+            error, "%s has no function symbols; pass the image from before it was stripped", path);
     return g_steal_pointer(&image);
 }
 
@@ -172,11 +185,11 @@ const void *image_section(const struct image *image, const char *name, size_t *s
     return *size ? data->d_buf : NULL;
 }
 
-const struct function_symbol *image_function_at(const struct image *image, uint64_t address)
+const struct function_symbol *symbol_at(const GArray *symbols, uint64_t address)
 {
-    const struct function_symbol *functions = (const void *)image->functions->data;
+    const struct function_symbol *functions = (const void *)symbols->data;
     size_t after = 0;
-    for (size_t end = image->functions->len; after < end;) {
+    for (size_t end = symbols->len; after < end;) {
         size_t middle = after + (end - after) / 2;
         if (functions[middle].address <= address)
             after = middle + 1;
@@ -189,6 +202,11 @@ const struct function_symbol *image_function_at(const struct image *image, uint6
     return address - function->address < MAX(function->size, 1) ? function : NULL;
 }
 
+const struct function_symbol *image_function_at(const struct image *image, uint64_t address)
+{
+    return symbol_at(image->functions, address);
+}
+
 const struct function_symbol *image_function_named(const struct image *image, const char *symbol)
 {
     for (guint i = 0; i < image->function_symbols->len; i++) {
@@ -198,6 +216,13 @@ const struct function_symbol *image_function_named(const struct image *image, co
             return function;
     }
     return NULL;
+}
+
+GArray *image_variables(const struct image *image)
+{
+    GArray *variables = g_array_new(false, false, sizeof(struct function_symbol));
+    read_symbols(image, STT_OBJECT, variables);
+    return variables;
 }
 
 char *readable_name(const char *symbol)

@@ -34,6 +34,7 @@ struct image {
 
 /* Refuses all but a whole, linked 32-bit ARM file with symbols. */
 struct image *image_open(const char *path, GError **error);
+struct image *image_open_even_if_stripped(const char *path, GError **error);
 void image_close(struct image *image);
 typedef struct image Image;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
@@ -47,6 +48,10 @@ const void *image_section(const struct image *image, const char *name, size_t *s
 
 const struct function_symbol *image_function_at(const struct image *image, uint64_t address);
 const struct function_symbol *image_function_named(const struct image *image, const char *symbol);
+
+/* Of struct function_symbol, by address; and the one among such that holds an address, or NULL. */
+GArray *image_variables(const struct image *image);
+const struct function_symbol *symbol_at(const GArray *symbols, uint64_t address);
 
 /* Demangled, and without a clone's suffix. */
 char *readable_name(const char *symbol);

@@ -75,7 +75,7 @@ static void undo_probes(struct memory *memory, const struct image *image)
     }
 }
 
-struct memory *memory_load(const struct image *image, GError **error)
+struct memory *memory_load(const struct image *image)
 {
     struct memory *memory = g_new(struct memory, 1);
     memory->segments = g_array_new(false, false, sizeof(struct segment));
@@ -94,14 +94,7 @@ struct memory *memory_load(const struct image *image, GError **error)
     g_array_sort(memory->segments, compare_addresses);
     g_array_sort(memory->mappings, compare_addresses);
     undo_probes(memory, image);
-    if (memory->mappings->len > 0)
-        return memory;
-    memory_free(memory);
-    return FAIL_NULL(
-        error,
-        "%s lacks the symbols $a, $t and $d, which tell code from data; pass the image "
-        "from before it was stripped",
-        image->path);
+    return memory;
 }
 
 void memory_free(struct memory *memory)

@@ -24,7 +24,7 @@ struct memory {
     GArray *segments, *mappings;
 };
 
-struct memory *memory_load(const struct image *image, GError **error);
+struct memory *memory_load(const struct image *image);
 void memory_free(struct memory *memory);
 
 /* NULL unless all of the range is in one segment. */

@@ -85,6 +85,47 @@ struct source_place image_line_at(struct image *image, uint64_t address)
     return place;
 }
 
+static Dwarf_Addr address_of(Dwarf_Lines *lines, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
+    return address;
+}
+
+GArray *image_lines_between(struct image *image, uint32_t start, uint32_t end)
+{
+    GArray *rows = g_array_new(false, false, sizeof(struct source_row));
+    Dwarf_Die unit;
+    Dwarf_Lines *lines;
+    size_t count;
+    if (!image_dwarf(image) || !dwarf_addrdie(image_dwarf(image), start, &unit) ||
+        dwarf_getsrclines(&unit, &lines, &count) != 0)
+        return rows;
+    size_t index = 0;
+    for (size_t high = count; index < high;) {
+        size_t middle = index + (high - index) / 2;
+        if (address_of(lines, middle) < start)
+            index = middle + 1;
+        else
+            high = middle;
+    }
+    for (; index < count && address_of(lines, index) < end; index++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, index);
+        struct source_row row = {(uint32_t)address_of(lines, index),
+                                 {dwarf_linesrc(line, NULL, NULL), 0}};
+        bool is_statement = false;
+        bool is_end = true;
+        dwarf_linebeginstatement(line, &is_statement);
+        dwarf_lineendsequence(line, &is_end);
+        if (!is_statement || is_end || !row.place.file ||
+            dwarf_lineno(line, &row.place.line) != 0 || row.place.line == 0)
+            continue;
+        row.place.file = keep_path(image->sources, &unit, row.place.file);
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
 struct source_place image_source_of(struct image *image, uint64_t address)
 {
     struct source_place place = image_line_at(image, address);

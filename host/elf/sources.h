@@ -14,6 +14,14 @@ struct source_place {
 
 struct source_place image_line_at(struct image *image, uint64_t address);
 
+struct source_row {
+    uint32_t address;
+    struct source_place place;
+};
+
+/* Of struct source_row: where statements begin in that part of one function. */
+GArray *image_lines_between(struct image *image, uint32_t start, uint32_t end);
+
 /* `address` is where the function starts. */
 struct source_place image_source_of(struct image *image, uint64_t address);
 

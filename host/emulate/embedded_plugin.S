@@ -1,7 +1,7 @@
 /* The plugin travels inside rtscope, so that the one file works from anywhere. */
     .section .rodata
-    .global turns_plugin_start, turns_plugin_end
-turns_plugin_start:
-    .incbin "turns_plugin.so"
-turns_plugin_end:
+    .global plugin_start, plugin_end
+plugin_start:
+    .incbin "plugin.so"
+plugin_end:
     .section .note.GNU-stack, "", %progbits

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -10,141 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "host/elf/probes.h"
+#include "host/emulate/command.h"
+#include "host/emulate/plan.h"
 
-#define PROGRAM "qemu-system-arm"
-#define LINK_NAME "link"
-#define FINEST_CLOCK_HZ UINT64_C(1000000000)
-
-/* The descriptors that QEMU gets. */
 enum {
-    FIRST_OUTPUT_DESCRIPTOR = 3,
-    PLUGIN_DESCRIPTOR = FIRST_OUTPUT_DESCRIPTOR + QEMU_MESSAGES,
-    IMAGE_DESCRIPTOR,
-    INPUT_DESCRIPTOR,
-    PASSED_DESCRIPTORS = INPUT_DESCRIPTOR + 1 - FIRST_OUTPUT_DESCRIPTOR,
+    /* After it has been asked to end. */
+    PATIENCE_US = 20 * G_USEC_PER_SEC,
 };
 
-static const struct board {
-    const char *name, *machine, *cpu;
-    uint64_t ram_start, ram_end;
-} boards[] = {
-    {"virt", "virt", "cortex-a15", 0x40000000, 0x48000000},
-};
-
-struct build {
-    const struct board *board;
-    unsigned cores;
-    bool uses_virtio;
-};
-
-extern const char turns_plugin_start[], turns_plugin_end[];
-
-static bool read_build(const struct image *image, struct build *build, GError **error)
-{
-    size_t size;
-    const char *bytes = image_section(image, ".rts_board", &size);
-    g_autofree char *note = g_strndup(bytes ? bytes : "", size);
-    g_auto(GStrv) words = g_strsplit(note, " ", -1);
-    guint64 cores;
-    if (g_strv_length(words) < 3 || !g_ascii_string_to_unsigned(words[1], 10, 1, 64, &cores, NULL))
-        return FAIL(error,
-                    "%s does not name its board; build it with make firmware, or start QEMU "
-                    "yourself and use --connect",
-                    image->path);
-    *build = (struct build){NULL, (unsigned)cores, strcmp(words[2], "virtio") == 0};
-    for (size_t i = 0; i < G_N_ELEMENTS(boards); i++)
-        if (strcmp(words[0], boards[i].name) == 0)
-            build->board = &boards[i];
-    return build->board ||
-           FAIL(error, "%s is for the board %s, which this rtscope cannot start; use --connect",
-                image->path, words[0]);
-}
-
-G_GNUC_PRINTF(3, 4)
-static void add_option(GPtrArray *command, const char *option, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(command, g_strdup(option));
-    g_ptr_array_add(command, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-/* False if any lies outside the board's RAM. */
-static bool append_sites(GString *out, const struct image *image, const struct board *board,
-                         const char *section, const char *key)
-{
-    size_t size;
-    const uint8_t *sites = image_section(image, section, &size);
-    bool is_in_ram = size > 0;
-    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t)) {
-        uint32_t site = read_word(sites + offset) & ~1U;
-        is_in_ram &= site >= board->ram_start && site < board->ram_end;
-        g_string_append_printf(out, ",%s=%" PRIu32, key, site);
-    }
-    return is_in_ram;
-}
-
-/* The plugin writes there, so nothing may lead it out of the guest's memory. */
-static void append_sum_clocks(GString *out, const struct image *image, const struct build *build,
-                              uint64_t clock_hz)
-{
-    size_t size;
-    const uint8_t *places = image_section(image, ".rts_clocks", &size);
-    g_autoptr(GString) sites = g_string_new(NULL);
-    if (size < 2 * sizeof(uint32_t) ||
-        !append_sites(sites, image, build->board, ".rts_sum_stamps", "sum"))
-        return;
-    uint64_t first = read_word(places);
-    uint64_t stride = read_word(places + sizeof(uint32_t));
-    if (first >= build->board->ram_start &&
-        first + build->cores * stride + 4 * sizeof(uint64_t) <= build->board->ram_end)
-        g_string_append_printf(out, "%s,clock=%" PRIu64 ",stride=%" PRIu64 ",tick=%" PRIu64,
-                               sites->str, first, stride, FINEST_CLOCK_HZ / clock_hz);
-}
-
-static void add_plugin(GPtrArray *command, const struct image *image, const struct build *build,
-                       uint64_t clock_hz)
-{
-    const struct function_symbol *flush = image_function_named(image, "rts_queue_frame");
-    const struct function_symbol *open = image_function_named(image, "rts_ring_open");
-    g_autoptr(GString) sites = g_string_new(NULL);
-    /* Without them nothing can be corrected, and the run says that its clock is shared. */
-    if (!flush || !open || !append_sites(sites, image, build->board, ".rts_stamps", "stamp"))
-        return;
-    append_sum_clocks(sites, image, build, clock_hz);
-    add_option(command, "-plugin", "/proc/self/fd/%d,out=%d,flush=%" PRIu64 ",open=%" PRIu64 "%s",
-               PLUGIN_DESCRIPTOR, FIRST_OUTPUT_DESCRIPTOR + QEMU_TURNS, flush->address,
-               open->address, sites->str);
-}
-
-static GPtrArray *command_for(const struct image *image, const struct build *build,
-                              uint64_t clock_hz)
-{
-    GPtrArray *command = g_ptr_array_new_null_terminated(0, g_free, true);
-    g_ptr_array_add(command, g_strdup(PROGRAM));
-    g_ptr_array_add(command, g_strdup("-nodefaults"));
-    g_ptr_array_add(command, g_strdup("-no-user-config"));
-    add_option(command, "-machine", "%s", build->board->machine);
-    add_option(command, "-cpu", "%s,cntfrq=%" PRIu64, build->board->cpu, clock_hz);
-    add_option(command, "-smp", "%u", build->cores);
-    add_option(command, "-display", "none");
-    add_option(command, "-icount", "shift=0,sleep=off");
-    add_option(command, "-kernel", "/proc/self/fd/%d", IMAGE_DESCRIPTOR);
-    add_option(command, "-chardev", "pipe,id=trace,path=" LINK_NAME);
-    if (build->uses_virtio) {
-        add_option(command, "-device", "virtio-serial-device");
-        add_option(command, "-device", "virtserialport,chardev=trace,nr=1");
-        add_option(command, "-serial", "file:/proc/self/fd/%d",
-                   FIRST_OUTPUT_DESCRIPTOR + QEMU_CONSOLE);
-    } else {
-        add_option(command, "-serial", "chardev:trace");
-    }
-    if (build->cores > 1)
-        add_plugin(command, image, build, clock_hz);
-    return command;
-}
+extern const char plugin_start[], plugin_end[];
 
 static bool make_outputs(struct qemu *qemu, GError **error)
 {
@@ -165,8 +38,7 @@ static bool make_outputs(struct qemu *qemu, GError **error)
 static const struct {
     const char *name;
     int descriptor;
-} link_ends[] = {{LINK_NAME ".in", INPUT_DESCRIPTOR},
-                 {LINK_NAME ".out", FIRST_OUTPUT_DESCRIPTOR + QEMU_TRACE}};
+} link_ends[] = {{LINK_NAME ".in", INPUT_DESCRIPTOR}, {LINK_NAME ".out", QEMU_TRACE_DESCRIPTOR}};
 
 static bool make_link(struct qemu *qemu, GError **error)
 {
@@ -198,64 +70,118 @@ static void end_with_parent(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static bool spawn(struct qemu *qemu, const struct image *image, GPtrArray *command, GError **error)
+static int memory_file(const void *bytes, size_t size, GError **error)
 {
-    int plugin = memfd_create("rtscope-plugin", MFD_CLOEXEC);
-    ssize_t plugin_bytes = (ssize_t)((uintptr_t)turns_plugin_end - (uintptr_t)turns_plugin_start);
-    bool has_plugin = write(plugin, turns_plugin_start, (size_t)plugin_bytes) == plugin_bytes;
-    int cause = errno;
+    int file = memfd_create("rtscope-plugin", MFD_CLOEXEC);
+    if (write(file, bytes, size) == (ssize_t)size)
+        return file;
+    (void)FAIL(
+        error,
+        "cannot unpack the QEMU plugin: %s; free some memory or raise the limit on file size",
+        g_strerror(errno));
+    close(file);
+    return -1;
+}
+
+static bool explain_spawn(const char *program, const GError *failure, GError **error)
+{
+    if (g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        return FAIL(error,
+                    "%s is not on the PATH; install it (on Debian: apt install " QEMU_PROGRAM ")",
+                    program);
+    return FAIL(error, "cannot start %s: %s; check its installation", program, failure->message);
+}
+
+/* The first group of the pattern in all that the command prints, or "". NULL if it does not start.
+ */
+static char *find_in_output(const char *const *command, const char *pattern, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *out = NULL;
+    g_autofree char *messages = NULL;
+    if (!g_spawn_sync(NULL, (char **)command, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDIN_FROM_DEV_NULL, end_with_parent, NULL,
+                      &out, &messages, NULL, &failure))
+        return explain_spawn(command[0], failure, error), NULL;
+    g_autofree char *all = g_strconcat(out, messages, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, all, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
+}
+
+char *qemu_version(const char *program, GError **error)
+{
+    return find_in_output((const char *[]){program, "--version", NULL}, "version ([0-9.]+)", error);
+}
+
+/* With no arguments the plugin claims version 0 and fails. A QEMU that needs more says how much. */
+static char **environment_for_plugin(const char *program, int plugin, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), plugin);
+    g_autofree char *least =
+        find_in_output((const char *[]){program, "-machine", "none", "-nodefaults", "-display",
+                                        "none", "-plugin", path, NULL},
+                       "(?:minimum version of|install returned error code) ([0-9]+)", error);
+    if (least && !*least)
+        return FAIL_NULL(error,
+                         "%s does not load plugins; use a QEMU from 7.2 on that is built with "
+                         "--enable-plugins, as Debian's is",
+                         program);
+    return least ? g_environ_setenv(g_get_environ(), PLUGIN_VERSION_VARIABLE, least, true) : NULL;
+}
+
+static bool spawn(struct qemu *qemu, const struct qemu_request *request, GPtrArray *command,
+                  const int files[2], GError **error)
+{
+    const char *const *words = (const char *const *)command->pdata;
+    g_auto(GStrv) environment = NULL;
+    if (g_strv_contains(words, "-plugin") &&
+        !(environment = environment_for_plugin(words[0], files[0], error)))
+        return false;
     const int sources[PASSED_DESCRIPTORS] = {qemu->outputs[QEMU_TRACE],
                                              qemu->outputs[QEMU_TURNS],
                                              qemu->outputs[QEMU_CONSOLE],
-                                             plugin,
-                                             image->file,
-                                             qemu->input[0]};
+                                             files[0],
+                                             request->image->file,
+                                             qemu->input[0],
+                                             files[1]};
     int targets[PASSED_DESCRIPTORS];
     for (int i = 0; i < PASSED_DESCRIPTORS; i++)
-        targets[i] = FIRST_OUTPUT_DESCRIPTOR + i;
-
+        targets[i] = QEMU_TRACE_DESCRIPTOR + i;
+    /* A user's own command keeps its folder and its outputs. */
+    int messages = request->own_command ? -1 : qemu->outputs[QEMU_MESSAGES];
     g_autoptr(GError) failure = NULL;
-    int messages = qemu->outputs[QEMU_MESSAGES];
-    bool has_started =
-        has_plugin && g_spawn_async_with_pipes_and_fds(
-                          qemu->folder, (const char *const *)command->pdata, NULL,
-                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
-                          -1, messages, messages, sources, targets, PASSED_DESCRIPTORS,
-                          &qemu->process, NULL, NULL, NULL, &failure);
-    close(plugin);
-    if (!has_plugin)
-        return FAIL(error,
-                    "cannot unpack the QEMU plugin: %s; free some memory or raise the limit "
-                    "on file size",
-                    g_strerror(cause));
-    if (g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
-        return FAIL(error,
-                    PROGRAM " is not on the PATH; install it (on Debian: apt install " PROGRAM ")");
-    return has_started ||
-           FAIL(error, "cannot start " PROGRAM ": %s; check its installation", failure->message);
+    return g_spawn_async_with_pipes_and_fds(
+               request->own_command ? NULL : qemu->folder, words, (const char *const *)environment,
+               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL, -1, messages,
+               messages, sources, targets, PASSED_DESCRIPTORS, &qemu->process, NULL, NULL, NULL,
+               &failure) ||
+           explain_spawn(words[0], failure, error);
 }
 
-struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **error)
+struct qemu *qemu_start(const struct qemu_request *request, GError **error)
 {
-    clock_hz = clock_hz ? clock_hz : FINEST_CLOCK_HZ;
-    /* QEMU rounds a tick to whole nanoseconds, and still reports the rate that was asked for. */
-    if (FINEST_CLOCK_HZ % clock_hz != 0 || clock_hz < 1000000)
-        return FAIL_NULL(error,
-                         "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
-                         "whose tick is a whole number of nanoseconds, such as 62500000",
-                         clock_hz);
-    struct build build;
-    if (!read_build(image, &build, error))
+    g_autoptr(GPtrArray) command = qemu_command(request, error);
+    if (!command)
         return NULL;
-    g_autoptr(GPtrArray) command = command_for(image, &build, clock_hz);
     struct qemu *qemu = g_new(struct qemu, 1);
-    *qemu = (struct qemu){.has_exited = true, .outputs = {-1, -1, -1, -1}, .input = {-1, -1}};
-    if (!make_outputs(qemu, error) || !make_link(qemu, error) ||
-        !spawn(qemu, image, command, error)) {
-        qemu_free(qemu);
-        return NULL;
-    }
-    qemu->has_exited = false;
+    *qemu = (struct qemu){.has_exited = true,
+                          .outputs = {-1, -1, -1, -1},
+                          .input = {-1, -1},
+                          .is_traced = request->plan};
+    int files[] = {-1, -1};
+    bool has_started =
+        make_outputs(qemu, error) && make_link(qemu, error) &&
+        (files[0] = memory_file(plugin_start, (uintptr_t)plugin_end - (uintptr_t)plugin_start,
+                                error)) >= 0 &&
+        (files[1] = memory_file(request->plan ? request->plan->data : NULL,
+                                request->plan ? request->plan->len : 0, error)) >= 0 &&
+        spawn(qemu, request, command, files, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(files) && files[i] >= 0; i++)
+        close(files[i]);
+    qemu->has_exited = !has_started;
+    if (!has_started)
+        g_clear_pointer(&qemu, qemu_free);
     return qemu;
 }
 
@@ -266,7 +192,7 @@ bool qemu_has_exited(struct qemu *qemu)
     return qemu->has_exited;
 }
 
-void qemu_stop(struct qemu *qemu)
+static void kill_at_once(struct qemu *qemu)
 {
     if (qemu->has_exited)
         return;
@@ -275,9 +201,20 @@ void qemu_stop(struct qemu *qemu)
     qemu->has_exited = true;
 }
 
+void qemu_stop(struct qemu *qemu)
+{
+    int64_t now_us = g_get_monotonic_time();
+    if (qemu->is_traced && !qemu->has_exited && qemu->asked_to_end_us == 0) {
+        qemu->asked_to_end_us = now_us;
+        kill(qemu->process, SIGTERM);
+    } else if (!qemu->is_traced || now_us - qemu->asked_to_end_us > PATIENCE_US) {
+        kill_at_once(qemu);
+    }
+}
+
 void qemu_free(struct qemu *qemu)
 {
-    qemu_stop(qemu);
+    kill_at_once(qemu);
     for (unsigned i = 0; i < QEMU_OUTPUTS; i++)
         if (qemu->outputs[i] >= 0)
             close(qemu->outputs[i]);
@@ -291,11 +228,14 @@ void qemu_free(struct qemu *qemu)
 bool qemu_check_exit(const struct qemu *qemu, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (g_spawn_check_wait_status(qemu->wait_status, &failure))
+    /* A firmware may choose QEMU's exit status. */
+    if (g_spawn_check_wait_status(qemu->wait_status, &failure) ||
+        (qemu->is_traced && WIFEXITED(qemu->wait_status) &&
+         lseek(qemu->outputs[QEMU_TRACE], 0, SEEK_END) > 0))
         return true;
     char words[512] = "";
     if (pread(qemu->outputs[QEMU_MESSAGES], words, sizeof words - 1, 0) <= 0)
         g_strlcpy(words, failure->message, sizeof words);
-    return FAIL(error, PROGRAM " failed (%s); rtscope needs QEMU 7.2 with plugins, as in Debian 12",
+    return FAIL(error, "QEMU failed (%s); check its installation, and any options that you gave it",
                 g_strdelimit(g_strstrip(words), "\n", ' '));
 }

@@ -1,8 +1,15 @@
-/* Starts QEMU for the board that an image names, with repeatable timing. */
+/* Starts QEMU for the board that an image names or by the user's command, with repeatable timing.
+ */
 #ifndef EMULATE_QEMU_H
 #define EMULATE_QEMU_H
 
 #include "host/elf/image.h"
+
+#define QEMU_PROGRAM "qemu-system-arm"
+
+enum {
+    QEMU_TRACE_DESCRIPTOR = 3,
+};
 
 /* QEMU writes to plain files, which never make it wait: waiting would change the firmware's times.
  */
@@ -22,10 +29,25 @@ struct qemu {
     /* A pipe to the firmware's link. */
     int input[2];
     char *folder;
+    /* By the plugin, which has its last words when QEMU ends by itself. */
+    bool is_traced;
+    int64_t asked_to_end_us;
 };
 
-/* A clock of 0 Hz means the finest. QEMU ends with this process, however that ends. */
-struct qemu *qemu_start(const struct image *image, uint64_t clock_hz, GError **error);
+struct qemu_request {
+    const struct image *image;
+    /* 0 means the finest. */
+    uint64_t clock_hz;
+    /* With one, the plugin traces the image, and then the command may be the user's own. */
+    const GByteArray *plan;
+    char *const *own_command;
+};
+
+/* QEMU ends with this process, however that ends. */
+struct qemu *qemu_start(const struct qemu_request *request, GError **error);
+
+/* "" if it does not say. */
+char *qemu_version(const char *program, GError **error);
 
 bool qemu_has_exited(struct qemu *qemu);
 /* It is needed only until the firmware runs. */

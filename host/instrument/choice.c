@@ -2,9 +2,12 @@
 
 #include <fnmatch.h>
 
+#include "host/elf/libraries.h"
 #include "host/elf/pattern.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
+
+#define LIBRARY_PREFIX "library:"
 
 static const char agent_reason[] = "it is the agent, or the agent calls it";
 
@@ -74,36 +77,35 @@ static void forbid_what_the_agent_calls(const struct program *program, struct ve
     }
 }
 
-struct matcher {
-    const struct program *program;
-    const struct verdict *verdicts;
-};
-
-/* Marks the routines that match under any name. Returns a pattern that matches none, or NULL. */
-static const char *mark_matches(const struct matcher *matcher, const GPtrArray *patterns,
-                                bool *marks)
+static bool symbol_matches(struct image *image, const struct function_symbol *symbol,
+                           const char *name, const char *pattern)
 {
-    const struct program *program = matcher->program;
+    if (g_str_has_prefix(pattern, LIBRARY_PREFIX))
+        return fnmatch(pattern + strlen(LIBRARY_PREFIX), image_library_at(image, symbol->address),
+                       0) == 0;
+    const char *file =
+        pattern_is_for_files(pattern) ? image_source_of(image, symbol->address).file : NULL;
+    return function_matches(pattern, name, file) || function_matches(pattern, symbol->symbol, NULL);
+}
+
+bool match_routines(const struct program *program, const GPtrArray *patterns, const char *option,
+                    bool *marks, GError **error)
+{
     const GArray *symbols = program->image->function_symbols;
-    const char *unmatched = NULL;
-    for (guint p = 0; p < patterns->len; p++) {
-        const char *pattern = patterns->pdata[p];
-        bool has_matched = false;
-        for (guint i = 0, index = 0; i < symbols->len; i++) {
-            const struct function_symbol *symbol =
-                &g_array_index(symbols, struct function_symbol, i);
-            index += program->routines[index].address != symbol->address;
-            const char *file = pattern_is_for_files(pattern)
-                                   ? image_source_of(program->image, symbol->address).file
-                                   : NULL;
-            bool matches = function_matches(pattern, matcher->verdicts[index].name, file) ||
-                           function_matches(pattern, symbol->symbol, NULL);
-            marks[index] |= matches;
-            has_matched |= matches;
-        }
-        unmatched = has_matched ? unmatched : pattern;
+    g_autofree bool *has_matched = g_new0(bool, patterns->len);
+    for (guint i = 0, index = 0; patterns->len > 0 && i < symbols->len; i++) {
+        const struct function_symbol *symbol = &g_array_index(symbols, struct function_symbol, i);
+        index += program->routines[index].address != symbol->address;
+        g_autofree char *name = readable_name(program->routines[index].symbol->symbol);
+        for (guint k = 0; k < patterns->len; k++)
+            if (symbol_matches(program->image, symbol, name, patterns->pdata[k]))
+                marks[index] = has_matched[k] = true;
     }
-    return unmatched;
+    for (guint k = 0; option && k < patterns->len; k++)
+        if (!has_matched[k])
+            return FAIL(error, "no function of %s matches %s %s; it may be inlined or misspelt",
+                        program->image->path, option, (const char *)patterns->pdata[k]);
+    return true;
 }
 
 static const char *reason_to_leave_out(const struct program *program, const struct choice *choice,
@@ -130,14 +132,10 @@ struct verdict *choose_probes(const struct program *program, const struct choice
     g_autofree bool *skipped = g_new0(bool, program->routine_count);
     for (uint32_t i = 0; i < program->routine_count; i++)
         verdicts[i].name = readable_name(program->routines[i].symbol->symbol);
-    const struct matcher matcher = {program, verdicts};
-    const char *unmatched = mark_matches(&matcher, choice->only, wanted);
-    mark_matches(&matcher, choice->skip, skipped);
-    if (unmatched) {
+    match_routines(program, choice->skip, NULL, skipped, NULL);
+    if (!match_routines(program, choice->only, "--only", wanted, error)) {
         verdicts_free(verdicts, program->routine_count);
-        return FAIL_NULL(error,
-                         "no function of %s matches --only %s; it may be inlined or misspelt",
-                         program->image->path, unmatched);
+        return NULL;
     }
     forbid_by_name(program, verdicts);
     forbid_what_the_agent_calls(program, verdicts);

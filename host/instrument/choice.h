@@ -17,6 +17,11 @@ struct choice {
     GPtrArray *only, *skip;
 };
 
+/* Marks the routines that match under any of their names. With an `option`, it is an error if a
+ * pattern matches none. */
+bool match_routines(const struct program *program, const GPtrArray *patterns, const char *option,
+                    bool *marks, GError **error);
+
 /* One for each routine. NULL if a pattern of `only` matches nothing. */
 struct verdict *choose_probes(const struct program *program, const struct choice *choice,
                               GError **error);

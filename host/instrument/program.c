@@ -101,6 +101,7 @@ static void note_sites(struct program *program, struct routine *routine, const G
         const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
         const struct flow_state *state = &g_array_index(states, struct flow_state, i);
         int32_t depth = state->is_reached ? state->depth : UNKNOWN_DEPTH;
+        routine->may_switch_stacks |= (instruction->traits & SWITCHES_STACK) != 0;
         bool leaves = !is_inside(routine, instruction->target);
         if (instruction->flow == FLOW_CALL &&
             (leaves || (instruction->target & ~1U) == routine->address))
@@ -235,11 +236,9 @@ static void lay_out_routines(struct program *program)
     }
 }
 
-struct program *program_read(struct image *image, GError **error)
+struct program *program_read_even_if_stripped(struct image *image)
 {
-    struct memory *memory = memory_load(image, error);
-    if (!memory)
-        return NULL;
+    struct memory *memory = memory_load(image);
     struct program *program = g_new(struct program, 1);
     *program = (struct program){
         .image = image,
@@ -251,12 +250,23 @@ struct program *program_read(struct image *image, GError **error)
     };
     lay_out_routines(program);
     read_code(program);
-    for (guint i = 0; i < memory->segments->len; i++)
+    for (guint i = 0; program->routine_count > 0 && i < memory->segments->len; i++)
         read_pointers(program, &g_array_index(memory->segments, struct segment, i));
     g_array_sort(program->side_entries, compare_words);
     resolve_sites(program);
     inspect_program(program);
     return program;
+}
+
+struct program *program_read(struct image *image, GError **error)
+{
+    g_autoptr(Program) program = program_read_even_if_stripped(image);
+    if (program->memory->mappings->len == 0)
+        return FAIL_NULL(error,
+                         "%s lacks the symbols $a, $t and $d, which tell code from data; pass the "
+                         "image from before it was stripped",
+                         image->path);
+    return g_steal_pointer(&program);
 }
 
 void program_free(struct program *program)

@@ -38,7 +38,7 @@ struct routine {
     /* Where a veneer of the linker leads, or 0. */
     uint32_t veneer_target;
     bool is_veneer;
-    bool reads_link;
+    bool reads_link, may_switch_stacks;
     /* The code up to here has to move into the stub. */
     uint32_t displaced_end;
     bool has_moved_loop;
@@ -61,6 +61,7 @@ struct program {
 };
 
 struct program *program_read(struct image *image, GError **error);
+struct program *program_read_even_if_stripped(struct image *image);
 void program_free(struct program *program);
 typedef struct program Program;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)

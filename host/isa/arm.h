@@ -38,6 +38,16 @@ static inline void note_write(struct instruction *instruction, unsigned reg)
     instruction->traits |= reg == LR ? WRITES_LINK : 0;
 }
 
+static inline bool is_frame_pointer(unsigned reg)
+{
+    return reg == 7 || reg == 11;
+}
+
+static inline void note_access(struct instruction *instruction, unsigned base)
+{
+    instruction->traits |= ACCESSES_MEMORY | (base == SP ? ACCESSES_STACK : 0);
+}
+
 /* result = first OP second, neither of them constant. */
 static inline void note_operation(struct instruction *instruction, unsigned result, unsigned first,
                                   unsigned second)
@@ -46,6 +56,8 @@ static inline void note_operation(struct instruction *instruction, unsigned resu
     note_read(instruction, second);
     note_write(instruction, result);
     bool reads_stack = first == SP || second == SP;
+    if (result == SP && !reads_stack && !is_frame_pointer(first) && !is_frame_pointer(second))
+        instruction->traits |= SWITCHES_STACK;
     if (result == SP)
         instruction->traits |= reads_stack ? MOVES_STACK : SETS_STACK;
     else if (reads_stack)
@@ -72,9 +84,10 @@ static inline void note_transfer(struct instruction *instruction, bool is_load, 
                                  unsigned base)
 {
     note_read(instruction, base);
+    note_access(instruction, base);
     if (is_load) {
         note_write(instruction, reg);
-        instruction->traits |= reg == SP ? LOADS_STACK : 0;
+        instruction->traits |= reg == SP ? LOADS_STACK | SWITCHES_STACK : 0;
     } else if (base != SP) {
         note_read(instruction, reg);
     }
@@ -91,9 +104,11 @@ static inline void note_list(struct instruction *instruction, bool is_load, uint
                              unsigned base)
 {
     note_transfer(instruction, is_load, list >> LR & 1 ? LR : NO_REGISTER, base);
+    instruction->traits |= base == SP ? 0 : ACCESSES_LIST;
     /* Old frames restore the stack pointer with the rest. */
     if (is_load && list >> SP & 1)
-        instruction->traits |= base == SP || base == 11 ? MOVES_STACK : LOADS_STACK;
+        instruction->traits |=
+            base == SP || base == 11 ? MOVES_STACK : LOADS_STACK | SWITCHES_STACK;
     if (is_load && list >> PC & 1)
         instruction->flow = base == SP || base == 11 ? FLOW_RETURN : FLOW_INDIRECT_JUMP;
 }
@@ -101,7 +116,7 @@ static inline void note_list(struct instruction *instruction, bool is_load, uint
 static inline void note_literal(struct instruction *instruction, uint32_t pc, bool is_upward,
                                 uint32_t offset, unsigned bytes)
 {
-    instruction->traits |= LOADS_LITERAL;
+    instruction->traits |= LOADS_LITERAL | ACCESSES_MEMORY;
     instruction->target = is_upward ? pc + offset : pc - offset;
     instruction->literal_bytes = (uint8_t)bytes;
 }
@@ -125,6 +140,7 @@ static inline void note_coprocessor(struct instruction *instruction, uint32_t bi
         (is_load ? note_write : note_read)(instruction, base);
     } else if (base != PC) {
         note_read(instruction, base);
+        note_access(instruction, base);
         if (field(bits, 21, 1))
             note_write_back(instruction, base, field(bits, 23, 1), 4 * field(bits, 0, 8));
     } else if ((bits & 0x01300e00) == 0x01100a00) {

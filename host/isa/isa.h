@@ -40,6 +40,12 @@ enum trait {
     /* It returns without changing the instruction set. */
     CANNOT_INTERWORK = 1 << 12,
     IS_PADDING = 1 << 13,
+    /* It may load or store; through the stack pointer; several registers, through another. */
+    ACCESSES_MEMORY = 1 << 14,
+    ACCESSES_STACK = 1 << 15,
+    ACCESSES_LIST = 1 << 16,
+    /* It sets a stack pointer, and not from a frame pointer. */
+    SWITCHES_STACK = 1 << 17,
 };
 
 struct instruction {

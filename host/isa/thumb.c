@@ -66,6 +66,10 @@ static void decode_narrow(struct instruction *instruction, uint32_t bits)
         decode_high_registers(instruction, bits);
     } else if ((bits & 0xf800) == 0x4800) {
         note_literal(instruction, pc, true, 4 * low_byte, 4);
+    } else if (bits >= 0x5000 && bits < 0xa000) {
+        note_access(instruction, bits >= 0x9000 ? SP : NO_REGISTER);
+    } else if ((bits & 0xf000) == 0xc000) {
+        note_list(instruction, field(bits, 11, 1), 0, field(bits, 8, 3));
     } else if ((bits & 0xf000) == 0xa000) {
         note_addition(instruction, field(bits, 8, 3), field(bits, 11, 1) ? SP : PC, 4 * low_byte,
                       pc);
@@ -92,6 +96,7 @@ static void decode_list(struct instruction *instruction, uint32_t bits)
     unsigned form = field(bits, 23, 2);
     if (form == 0 || form == 3) {
         instruction->traits |= IS_PRIVILEGED_FLOW;
+        note_access(instruction, field(bits, 16, 4));
         instruction->flow = field(bits, 20, 1) ? FLOW_TRAP : FLOW_ON;
         return;
     }
@@ -109,7 +114,7 @@ static void decode_pair(struct instruction *instruction, uint32_t bits)
     unsigned base = field(bits, 16, 4);
     if ((bits & 0xfff0ffe0) == 0xe8d0f000) {
         instruction->flow = FLOW_TABLE_JUMP;
-        instruction->traits |= USES_PC;
+        instruction->traits |= USES_PC | ACCESSES_MEMORY;
         return;
     }
     /* sg is valid only where it stands. */
@@ -144,6 +149,7 @@ static void decode_control(struct instruction *instruction, uint32_t bits)
         /* msr, of which MSP and CONTROL change an M-profile core's stack. */
         note_read(instruction, field(bits, 16, 4));
         instruction->traits |= field(bits, 0, 8) == 8 || field(bits, 0, 8) == 20 ? LOADS_STACK : 0;
+        instruction->traits |= field(bits, 0, 8) == 9 ? SWITCHES_STACK : 0;
     } else if ((bits & 0xfffff900) == 0xf3af8100) {
         instruction->traits |= IS_PRIVILEGED_FLOW;
     } else if (bits == 0xf3af8000) {
@@ -215,6 +221,7 @@ static void decode_transfer(struct instruction *instruction, uint32_t bits)
     unsigned bytes = 1U << field(bits, 21, 2);
     if (field(bits, 24, 1) && !is_load) {
         /* Vector loads and stores. */
+        note_access(instruction, base);
         note_read(instruction, base);
         instruction->traits |= base == SP && field(bits, 0, 4) != PC ? MOVES_STACK : 0;
         return;

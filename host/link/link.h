@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "host/elf/image.h"
+#include "host/emulate/qemu.h"
 
 /* Each has frames of its own, or plain text. A turn arrives before the record that it is for. */
 enum link_channel {
@@ -48,7 +48,7 @@ struct link {
 struct link *link_open_file(const char *path, GError **error);
 /* HOST:PORT or unix:PATH. */
 struct link *link_open_socket(const char *address, GError **error);
-struct link *link_open_qemu(const struct image *image, uint64_t clock_hz, GError **error);
+struct link *link_open_qemu(const struct qemu_request *request, GError **error);
 
 /* A serial port or a pseudo-terminal. */
 struct link *link_open_serial(const char *path, int baud, GError **error);

@@ -82,15 +82,16 @@ static void destroy(struct link *link)
     g_free(link);
 }
 
-struct link *link_open_qemu(const struct image *image, uint64_t clock_hz, GError **error)
+struct link *link_open_qemu(const struct qemu_request *request, GError **error)
 {
-    struct qemu *qemu = qemu_start(image, clock_hz, error);
+    struct qemu *qemu = qemu_start(request, error);
     if (!qemu)
         return NULL;
     struct qemu_link *self = g_new(struct qemu_link, 1);
     *self = (struct qemu_link){
-        .link = {wait_for_bytes, read_bytes, stop, destroy, .output = qemu->input[1],
-                 .name = g_strdup("QEMU"), .is_live = true},
+        .link = {wait_for_bytes, read_bytes, stop, destroy,
+                 .output = request->plan ? -1 : qemu->input[1], .name = g_strdup("QEMU"),
+                 .is_live = !request->plan},
         .qemu = qemu,
     };
     return &self->link;

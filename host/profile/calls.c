@@ -100,6 +100,19 @@ void call_stack_enter(struct call_stack *stack, struct ledger *ledger, struct in
     stack->context->paths.nodes[call->path].calls++;
 }
 
+void call_stack_resume(struct call_stack *stack, struct ledger *ledger, struct instant now,
+                       uint32_t function)
+{
+    if (stack->depth == MAX_CALL_DEPTH) {
+        stack->too_deep++;
+        return;
+    }
+    reserve(stack, stack->depth);
+    struct call *call = &stack->calls[++stack->depth];
+    *call = (struct call){.function = function, .entered = {now.cpu_ns, -1}, .booked = now};
+    open_call(stack, ledger, call);
+}
+
 static void tell_observer(const struct call_stack *stack, const struct ledger *ledger,
                           struct instant now, bool has_returned)
 {
@@ -134,7 +147,7 @@ static inline void end_call(struct call_stack *stack, struct ledger *ledger, str
         ledger->sums->bytes += histogram_add(&sum->histogram, (uint64_t)total_ns);
         ledger->sums->timed_calls++;
     }
-    if (G_UNLIKELY(ledger->observer.call_ended))
+    if (G_UNLIKELY(ledger->observer.call_ended) && call->entered.wall_ns >= 0)
         tell_observer(stack, ledger, now, has_returned);
     stack->depth--;
 }

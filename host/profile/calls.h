@@ -82,6 +82,9 @@ void call_stack_jump(struct call_stack *stack, struct ledger *ledger, struct ins
 
 void call_stack_enter(struct call_stack *stack, struct ledger *ledger, struct instant now,
                       uint32_t function);
+/* For a call that began earlier: it adds its time from now on, and is not counted. */
+void call_stack_resume(struct call_stack *stack, struct ledger *ledger, struct instant now,
+                       uint32_t function);
 void call_stack_return(struct call_stack *stack, struct ledger *ledger, struct instant now);
 
 void call_stack_archive(struct call_stack *stack, struct archive *archive);

@@ -1,6 +1,5 @@
 /* Who has each core, and for how long. */
 #include "host/profile/state.h"
-#include "host/profile/view.h"
 
 static bool is_idle(const struct core *core)
 {
@@ -39,13 +38,6 @@ void core_book(struct profile *profile, struct core *core, int64_t now_ns)
         core->active->cpu_ns += passed_ns;
         core->active->scope->cpu_ns += passed_ns;
     }
-}
-
-/* The stack of whatever runs inside so many levels, or NULL. */
-static struct call_stack *stack_within(struct core *core, unsigned nesting)
-{
-    struct level *level = nesting > 0 ? &core->levels[MIN(nesting, MAX_NESTING) - 1] : NULL;
-    return !level ? core->thread : level->owner == OWNER_AGENT ? NULL : &level->stack;
 }
 
 static enum owner owner_of(struct core *core)
@@ -241,7 +233,7 @@ static void end_gap(struct profile *profile, struct core *core, const struct eve
     core->gap_ended_ns = event->time_ns;
 }
 
-static void exit_thread(struct profile *profile, uint32_t id, int64_t now_ns)
+void core_exit_thread(struct profile *profile, uint32_t id, int64_t now_ns)
 {
     if (id == RTS_IDLE_THREAD)
         return;
@@ -249,34 +241,6 @@ static void exit_thread(struct profile *profile, uint32_t id, int64_t now_ns)
     thread->has_exited = true;
     if (thread->running_on == NO_CORE)
         contexts_retire(profile, thread, now_ns);
-}
-
-static bool is_agents_irq(const struct event *event)
-{
-    return event->irq_enter.number == RTS_AGENT_IRQ_NUMBER;
-}
-
-static struct instant instant_of(const struct core *core, const struct event *event)
-{
-    return (struct instant){event->time_ns - core->cpu_lag_ns - (core->debt >> COST_FRACTION_BITS),
-                            event->time_ns};
-}
-
-struct cost profile_cost_of(const struct profile *profile, const struct event *event,
-                            int64_t *exception)
-{
-    const struct cost *costs = profile->costs.of;
-    uint64_t kind = event->type;
-    *exception = 0;
-    if (kind == EVENT_ENTER || kind == EVENT_RETURN)
-        return costs[kind == EVENT_ENTER ? RTS_COST_ENTRY : RTS_COST_RETURN];
-    if (kind == RTS_AGENT_BEGIN)
-        return costs[RTS_COST_AGENT_BEGIN + MIN(event->agent_begin.cause, RTS_CAUSE_OTHER)];
-    struct cost cost = kind < RTS_COST_ENTRY ? costs[kind] : (struct cost){0};
-    /* Whoever is interrupted also pays for the way back, sooner or later. */
-    if (kind == RTS_IRQ_ENTER)
-        *(is_agents_irq(event) ? &cost.before : exception) += costs[RTS_COST_EXCEPTION].before;
-    return cost;
 }
 
 /* Where cores take turns, one that ran since then has held up this one. */
@@ -291,11 +255,11 @@ static bool has_awaited_turn(const struct profile *profile, const struct core *c
     return false;
 }
 
-static void measure_irq(struct profile *profile, struct core *core, const struct event *event)
+void core_measure_irq(struct profile *profile, struct core *core, const struct event *event)
 {
     const struct level *level =
         core->nesting > 0 && core->nesting <= MAX_NESTING ? innermost(core) : NULL;
-    if (!level || level->owner != OWNER_IRQ)
+    if (!level || level->owner != OWNER_IRQ || level->entered.wall_ns < 0)
         return;
     struct sums *sums = &profile->results.sums;
     int64_t irq = level->stack.context->id;
@@ -327,7 +291,16 @@ static void book_way_to_switch(struct profile *profile, struct core *core, int64
     core_book(profile, core, now_ns);
 }
 
-static void change_owner(struct profile *profile, struct core *core, const struct event *event)
+static void resume_irq(struct profile *profile, struct core *core, const struct event *event)
+{
+    push_level(profile, core, OWNER_IRQ, CONTEXT_OF_IRQ(event->irq_goes_on.number));
+    if (core->nesting <= MAX_NESTING) {
+        innermost(core)->stack.scope->switches--;
+        innermost(core)->entered.wall_ns = -1;
+    }
+}
+
+void core_change_owner(struct profile *profile, struct core *core, const struct event *event)
 {
     int64_t now_ns = event->time_ns;
     core_book(profile, core, now_ns);
@@ -342,11 +315,17 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         push_level(profile, core, is_agents_irq(event) ? OWNER_AGENT : OWNER_IRQ,
                    CONTEXT_OF_IRQ(event->irq_enter.number));
         break;
+    case RTS_IRQ_GOES_ON:
+        resume_irq(profile, core, event);
+        break;
+    case RTS_AWAY:
+        core->is_away = !event->away.is_back;
+        break;
     case RTS_AGENT_BEGIN:
         push_level(profile, core, OWNER_AGENT, CONTEXT_IDLE);
         break;
     case RTS_IRQ_EXIT:
-        measure_irq(profile, core, event);
+        core_measure_irq(profile, core, event);
         core->resumed_cpu_ns = core->thread ? core->thread->cpu_ns : -1;
         pop_level(profile, core, now_ns);
         break;
@@ -375,115 +354,4 @@ static void change_owner(struct profile *profile, struct core *core, const struc
         core->stopped_ns = now_ns;
     }
     core_reassign(profile, core, now_ns);
-}
-
-/* They are of what the agent has just interrupted. */
-static void add_counts(struct profile *profile, struct core *core, const struct event *event)
-{
-    struct call_stack *stack = core->nesting > 0 ? stack_within(core, core->nesting - 1) : NULL;
-    if (!stack || stack->is_in_own_work)
-        return;
-    ensure_bound(profile, stack);
-    struct count_sum *sum =
-        sums_counts(&profile->results.sums, stack->calls[stack->depth].edge->callee);
-    for (unsigned i = 0; i < RTS_COUNTS_FIELDS; i++)
-        sum->counts[i] += (int32_t)event->fields[i];
-}
-
-/* The scheduler may have probes, and run on a thread in which the agent works. Otherwise nobody is
- * known to have the core. */
-static void apply_unowned_call(struct profile *profile, struct core *core,
-                               const struct event *event)
-{
-    struct call_stack *stack = stack_within(core, core->nesting);
-    if (!stack || !stack->is_in_own_work) {
-        profile->ledger.tally.lost_events++;
-        return;
-    }
-    ensure_bound(profile, stack);
-    if (event->type == EVENT_ENTER)
-        call_stack_enter(stack, &profile->ledger, stack_instant(stack, event->time_ns),
-                         event->function);
-    else
-        call_stack_return(stack, &profile->ledger, stack_instant(stack, event->time_ns));
-}
-
-__attribute__((noinline)) static void apply_other(struct profile *profile, struct core *core,
-                                                  const struct event *event)
-{
-    int64_t exception;
-    struct cost cost = profile_cost_of(profile, event, &exception);
-    core->debt += cost.before;
-    core->exception_debt += exception;
-    jobs_apply(profile, core, event);
-    locks_apply(profile, core, event);
-    switch (event->type) {
-    case RTS_SKIPPED:
-        profile->ledger.tally.skipped_calls += (uint32_t)event->skipped.calls;
-        profile->ledger.tally.lost_events += 2 * (int64_t)(uint32_t)event->skipped.calls;
-        break;
-    case EVENT_ENTER:
-    case EVENT_RETURN:
-        apply_unowned_call(profile, core, event);
-        break;
-    case RTS_SWITCH:
-    case RTS_IRQ_ENTER:
-    case RTS_IRQ_EXIT:
-    case RTS_AGENT_BEGIN:
-    case RTS_AGENT_END:
-    case RTS_OWN_WORK:
-    case EVENT_AWAY:
-    case EVENT_BACK:
-    case EVENT_GAP:
-    case RTS_LOST:
-    case RTS_CORE_STOP:
-        change_owner(profile, core, event);
-        break;
-    case RTS_THREAD:
-    case RTS_PRIORITY:
-    case RTS_IRQ:
-        contexts_describe(profile, event);
-        break;
-    case RTS_THREAD_EXIT:
-        exit_thread(profile, (uint32_t)event->thread_exit.thread, event->time_ns);
-        break;
-    case RTS_IRQ_DUE:
-        measure_irq(profile, core, event);
-        break;
-    case RTS_COUNTS:
-        add_counts(profile, core, event);
-        break;
-    case RTS_MARK:
-        marks_apply(profile, core, event);
-        break;
-    case RTS_JUMP_SET:
-        if (core->active)
-            call_stack_set_jump(core->active, event->jump_set.buffer);
-        break;
-    case RTS_JUMP:
-        if (core->active)
-            call_stack_jump(core->active, &profile->ledger, instant_of(core, event),
-                            event->jump.buffer);
-        break;
-    default:
-        break;
-    }
-    core->debt += cost.after;
-}
-
-void profile_apply(struct profile *profile, const struct event *event)
-{
-    struct core *core = &profile->cores[event->stream];
-    const struct cost *costs = profile->costs.of;
-    if (event->type == EVENT_ENTER && G_LIKELY(core->active)) {
-        core->debt += costs[RTS_COST_ENTRY].before;
-        call_stack_enter(core->active, &profile->ledger, instant_of(core, event), event->function);
-        core->debt += costs[RTS_COST_ENTRY].after;
-    } else if (G_LIKELY(event->type == EVENT_RETURN && core->active)) {
-        core->debt += costs[RTS_COST_RETURN].before;
-        call_stack_return(core->active, &profile->ledger, instant_of(core, event));
-        core->debt += costs[RTS_COST_RETURN].after;
-    } else {
-        apply_other(profile, core, event);
-    }
 }

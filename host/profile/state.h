@@ -137,6 +137,22 @@ void core_book(struct profile *profile, struct core *core, int64_t now_ns);
 void core_reassign(struct profile *profile, struct core *core, int64_t now_ns);
 void core_end_slice(struct profile *profile, struct core *core, int64_t now_ns);
 
+void core_change_owner(struct profile *profile, struct core *core, const struct event *event);
+void core_measure_irq(struct profile *profile, struct core *core, const struct event *event);
+void core_exit_thread(struct profile *profile, uint32_t id, int64_t now_ns);
+
+/* The stack of whatever runs inside so many levels, or NULL. */
+static inline struct call_stack *stack_within(struct core *core, unsigned nesting)
+{
+    struct level *level = nesting > 0 ? &core->levels[MIN(nesting, MAX_NESTING) - 1] : NULL;
+    return !level ? core->thread : level->owner == OWNER_AGENT ? NULL : &level->stack;
+}
+
+static inline bool is_agents_irq(const struct event *event)
+{
+    return event->irq_enter.number == RTS_AGENT_IRQ_NUMBER;
+}
+
 /* The thread whose own code made the core's next record, or NULL. */
 static inline struct context *acting_thread(const struct core *core)
 {

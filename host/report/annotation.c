@@ -1,6 +1,7 @@
-/* A function's source and instructions, each with its samples. */
+/* A function's source and instructions, each with its samples or its executions. */
 #include "host/report/listing.h"
 #include "host/report/text.h"
+#include "host/store/executions.h"
 #include "host/store/samples.h"
 
 enum {
@@ -13,9 +14,6 @@ enum {
     PERCENT,
     COLUMNS,
 };
-
-static const char *const names[COLUMNS] = {"function", "address", "instruction", "file",
-                                           "line",     "samples", "percent"};
 
 struct printer {
     /* From a file to its lines; none if it cannot be read. */
@@ -104,10 +102,14 @@ static void print_text(const struct report *report, const struct listing *listin
 
 bool report_annotation(const struct report *report, GError **error)
 {
-    g_autoptr(Rows) rows =
-        check_sampled(report->run, error)
-            ? query_annotation(report->store, report->run, &report->filter, error)
-            : NULL;
+    bool is_exact = report->run->is_agentless;
+    const char *const names[COLUMNS] = {"function", "address", "instruction",
+                                        "file",     "line",    is_exact ? "executions" : "samples",
+                                        "percent"};
+    if (is_exact ? !check_whole_run(report, error) : !check_sampled(report->run, error))
+        return false;
+    g_autoptr(Rows) rows = (is_exact ? query_executions : query_annotation)(
+        report->store, report->run, &report->filter, error);
     g_auto(Listing) listing;
     listing_init(&listing, names, COLUMNS, COLUMNS);
     while (rows && rows_next(rows)) {
@@ -121,10 +123,13 @@ bool report_annotation(const struct report *report, GError **error)
     if (!rows || !rows_check(rows, error))
         return false;
     if (listing.cells->len == 0)
-        return FAIL(error,
-                    "no sample of run %s fell in %s itself; rtscope samples lists the functions "
-                    "that have some",
-                    report->run->name, report->filter.function);
+        return is_exact
+                   ? FAIL(error, "run %s never executed %s; rtscope functions lists what it did",
+                          report->run->name, report->filter.function)
+                   : FAIL(error,
+                          "no sample of run %s fell in %s itself; rtscope samples lists the "
+                          "functions that have some",
+                          report->run->name, report->filter.function);
     if (report->format != FORMAT_TABLE)
         return listing_print(&listing, report, INT64_MAX, error);
     print_text(report, &listing);

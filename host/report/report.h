@@ -31,7 +31,8 @@ struct report {
 typedef bool report_function(const struct report *report, GError **error);
 report_function report_summary, report_functions, report_threads, report_load, report_graph,
     report_runs, report_last_states, report_jobs, report_locks, report_irqs, report_marks,
-    report_replay, report_samples, report_annotation, report_heap, report_counters, report_events;
+    report_replay, report_samples, report_annotation, report_heap, report_counters, report_events,
+    report_blocks, report_mix, report_block_order, report_sharing;
 /* The longest job of the filter's thread, or with `at_ns` from 0 the one that is open then. */
 bool report_explanation(const struct report *report, int64_t at_ns, GError **error);
 
@@ -69,6 +70,9 @@ bool print_report(const struct report *report, const struct layout *layout, GErr
 
 /* Refuses a run that was not sampled, with the reason. */
 bool check_sampled(const struct run *run, GError **error);
+/* Likewise one that the emulator has not traced; the second also a window or a thread. */
+bool check_agentless(const struct run *run, GError **error);
+bool check_whole_run(const struct report *report, GError **error);
 bool print_stack_warnings(const struct report *report, GError **error);
 
 void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells);

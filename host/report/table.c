@@ -24,6 +24,8 @@ struct column column_named(const char *name)
         {"failed", COLUMN_COUNT},         {"_used", COLUMN_COUNT},
         {"cycles", COLUMN_COUNT},         {"instructions", COLUMN_COUNT},
         {"misses", COLUMN_COUNT},         {"branches", COLUMN_COUNT},
+        {"loads", COLUMN_COUNT},          {"stores", COLUMN_COUNT},
+        {"executions", COLUMN_COUNT},     {"invalidations", COLUMN_COUNT},
     };
     if (strcmp(name, "ns") == 0)
         return (struct column){name, COLUMN_DURATION};
@@ -123,6 +125,9 @@ void print_run_heading(FILE *out, const struct run *run)
             run->stale_ns);
         fprintf(out, "%s.\n", line->str);
     }
+    if (run->is_agentless)
+        fputs("Traced with no agent: each ns is an instruction, and time asleep is not seen.\n",
+              out);
     if (run->has_shared_clock)
         fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
               "Only a whole recording with --qemu corrects them.\n",

@@ -104,12 +104,12 @@ struct rows *query_functions(struct store *store, const struct run *run,
 {
     static const char order[] = "self_ns DESC, name, address";
     if (!filter->thread && filter->core < 0 && filter->by == BY_NOTHING)
-        return select_sorted(
-            store, run, filter,
-            "SELECT name, symbol, file, line, address, calls, self_ns, total_ns,"
-            " wall_ns, min_ns, p50_ns, p99_ns, max_ns, uncertainty_ns FROM functions f"
-            " WHERE run = " RUN_NAME " AND" FUNCTION_IS("f"),
-            order, error);
+        return select_sorted(store, run, filter,
+                             "SELECT name, symbol, file, line, address, calls, self_ns, total_ns,"
+                             " wall_ns, min_ns, p50_ns, p99_ns, max_ns, uncertainty_ns, "
+                             "self_instructions FROM functions f"
+                             " WHERE run = " RUN_NAME " AND" FUNCTION_IS("f"),
+                             order, error);
     g_autofree char *select = g_strdup_printf(
         "SELECT s.name, %ssymbol, file, line, address, sum(calls) AS calls,"
         " max(sum(self_ns), 0) AS self_ns, max(sum(total_ns), 0) AS total_ns, sum(wall_ns) AS "
@@ -118,7 +118,8 @@ struct rows *query_functions(struct store *store, const struct run *run,
         " percentile(merge_all(histogram), 50, min(min_ns), max(max_ns)) AS p50_ns,"
         " percentile(merge_all(histogram), 99, min(min_ns), max(max_ns)) AS p99_ns,"
         " max(max_ns) AS max_ns, CAST(round(sum(calls + calls_made) *"
-        " (SELECT stamp_uncertainty FROM runs WHERE id = ?1)) AS INT) AS uncertainty_ns"
+        " (SELECT stamp_uncertainty FROM runs WHERE id = ?1)) AS INT) AS uncertainty_ns,"
+        " (SELECT 1 FROM runs WHERE id = ?1 AND agentless) * sum(self_ns) AS self_instructions"
         " FROM function_sums JOIN symbols s USING (run_id, function)"
         " JOIN contexts c USING (run_id, context) WHERE run_id = " RUN_ID CONTEXT_IS CORE_IS
         " AND" FUNCTION_IS("s") " GROUP BY function%s",
@@ -170,31 +171,43 @@ struct rows *query_edges(struct store *store, const struct run *run, const struc
 struct rows *query_counters(struct store *store, const struct run *run, const struct filter *filter,
                             GError **error)
 {
-    static const char *const columns[] = {"first", "second", "third", "fourth"};
     static const char *const rows[] = {
-        [BY_NOTHING] =
-            "coalesce(s.name, '(no probed function)') AS name, s.file, s.line, s.address",
+        [BY_NOTHING] = "coalesce(s.name, '(no function)') AS name, s.file, s.line, s.address",
         [BY_THREAD] = "c.name, iif(context > 0, context, NULL) AS id",
         [BY_CORE] = "core"};
     static const char *const groups[] = {
         [BY_NOTHING] = "function", [BY_THREAD] = "context", [BY_CORE] = "core"};
     g_autoptr(GString) select = g_string_new("SELECT ");
     g_string_append(select, rows[filter->by]);
-    g_autofree char *order = NULL;
-    for (unsigned i = 0, events = run->counted_events; events; i++, events >>= 8) {
+    const char *order = run->is_agentless
+                            ? "instructions"
+                            : event_texts[MIN(run->counted_events & 0xff, RTS_EVENT_KINDS)].name;
+    if (run->is_agentless)
+        g_string_append(select,
+                        ", coalesce(sum(count) FILTER (WHERE counter < 0), 0) AS instructions");
+    unsigned counter = 0;
+    for (uint64_t events = run->counted_events; events; counter++, events >>= 8) {
         unsigned event = MIN(events & 0xff, RTS_EVENT_KINDS);
-        g_string_append_printf(select, ", iif(%u, max(sum(%s), 0), NULL) AS %s",
-                               run->offered_events >> event & 1, columns[i],
-                               event_texts[event].name);
-        order = order ? order : g_strconcat(event_texts[event].name, " DESC, 1", NULL);
+        g_string_append_printf(
+            select,
+            ", iif(%u, max(coalesce(sum(count) FILTER (WHERE counter = %u), 0), 0), NULL) AS %s",
+            run->offered_events >> event & 1, counter, event_texts[event].name);
     }
-    g_string_append_printf(select,
-                           " FROM counter_sums JOIN contexts c USING (run_id, context) LEFT JOIN "
-                           "symbols s USING (run_id, function)"
-                           " WHERE run_id = ?1 AND context != 0" CONTEXT_IS CORE_IS
-                           " AND%s GROUP BY %s",
-                           FUNCTION_IS("s"), groups[filter->by]);
-    return select_sorted(store, run, filter, select->str, order ? order : "1", error);
+    /* What no chosen function ran is the rest of its context's time. */
+    static const char with_instructions[] =
+        "(SELECT * FROM counter_sums UNION ALL SELECT run_id, function, context, core, -1, self_ns "
+        "FROM function_sums"
+        " UNION ALL SELECT run_id, -1, context, core, -1, cpu_ns FROM context_sums"
+        " UNION ALL SELECT run_id, -1, context, core, -1, -self_ns FROM function_sums)";
+    g_string_append_printf(
+        select,
+        " FROM %s JOIN contexts c USING (run_id, context) LEFT JOIN symbols s USING (run_id, "
+        "function)"
+        " WHERE run_id = ?1%s" CONTEXT_IS CORE_IS " AND%s GROUP BY %s HAVING max(abs(count)) > 0",
+        run->is_agentless ? with_instructions : "counter_sums",
+        run->is_agentless ? "" : " AND context != 0", FUNCTION_IS("s"), groups[filter->by]);
+    g_autofree char *ordering = g_strconcat(order, " DESC, 1", NULL);
+    return select_sorted(store, run, filter, select->str, ordering, error);
 }
 
 struct rows *query_runs(struct store *store, const struct run *run, const struct filter *filter,

@@ -22,10 +22,12 @@ void store_add_cost(struct store *store, const struct run *run, const struct eve
 
 void store_note_uncertainty(struct store *store, const struct run *run)
 {
-    EXECUTE(store,
-            "UPDATE runs SET stamp_uncertainty = 1e9 / ?2 * (1 + (SELECT total(spread) FROM costs"
-            " WHERE run_id = ?1) / (1 << ?3)) WHERE id = ?1",
-            INTEGER(run->id), INTEGER(run->clock_hz), INTEGER(RTS_COST_FRACTION_BITS));
+    EXECUTE(
+        store,
+        "UPDATE runs SET stamp_uncertainty = ?4 * 1e9 / ?2 * (1 + (SELECT total(spread) FROM costs"
+        " WHERE run_id = ?1) / (1 << ?3)) WHERE id = ?1",
+        INTEGER(run->id), INTEGER(run->clock_hz), INTEGER(RTS_COST_FRACTION_BITS),
+        INTEGER(!run->is_agentless));
 }
 
 void store_load_costs(struct store *store, const struct run *run, struct costs *costs)
@@ -161,12 +163,13 @@ static void add_function_with(const struct visit *visit, const char *sql,
                               struct value tenth, struct value eleventh)
 {
     bool has_durations = sum->min_ns != INT64_MAX;
-    EXECUTE(visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function),
-            INTEGER(sum->calls), INTEGER(sum->self_ns), INTEGER(sum->total_ns),
-            INTEGER_IF(visit->run->mode != RTS_MODE_TOTALS, sum->wall_ns),
-            INTEGER_IF(has_durations, sum->min_ns), INTEGER_IF(has_durations, sum->max_ns),
-            histogram->len > 0 ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth,
-            eleventh, INTEGER(sum->calls_made));
+    EXECUTE(
+        visit->store, sql, INTEGER(visit->run->id), FUNCTION(sum->function), INTEGER(sum->calls),
+        INTEGER(sum->self_ns), INTEGER(sum->total_ns),
+        INTEGER_IF(visit->run->mode != RTS_MODE_TOTALS && !visit->run->is_agentless, sum->wall_ns),
+        INTEGER_IF(has_durations, sum->min_ns), INTEGER_IF(has_durations, sum->max_ns),
+        histogram->len > 0 ? BLOB(histogram->data, histogram->len) : NULL_VALUE, tenth, eleventh,
+        INTEGER(sum->calls_made));
 }
 
 static void add_to_total(struct function_sum *total, const struct function_sum *sum)
@@ -246,16 +249,22 @@ static void add_edge(const struct visit *visit, const struct edge_sum *edge)
             INTEGER((int32_t)scope->core), INTEGER(edge->calls), INTEGER(edge->total_ns));
 }
 
+void store_add_count(struct store *store, const struct run *run, uint32_t function,
+                     const struct scope *scope, unsigned counter, int64_t count)
+{
+    EXECUTE(store,
+            "INSERT INTO counter_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
+            "count = count + ?6",
+            INTEGER(run->id), FUNCTION(function), INTEGER(scope->context), INTEGER(scope->core),
+            INTEGER(counter), INTEGER(count));
+}
+
 static void add_counts(const struct visit *visit, const struct count_sum *sum)
 {
-    const struct scope *scope = sum->function->scope;
-    EXECUTE(
-        visit->store,
-        "INSERT INTO counter_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET"
-        " first = first + ?5, second = second + ?6, third = third + ?7, fourth = fourth + ?8",
-        INTEGER(visit->run->id), FUNCTION(sum->function->function), INTEGER(scope->context),
-        INTEGER(scope->core), INTEGER(sum->counts[0]), INTEGER(sum->counts[1]),
-        INTEGER(sum->counts[2]), INTEGER(sum->counts[3]));
+    for (unsigned i = 0; i < RTS_COUNTS_FIELDS; i++)
+        if (sum->counts[i] != 0)
+            store_add_count(visit->store, visit->run, sum->function->function, sum->function->scope,
+                            i, sum->counts[i]);
 }
 
 static void put_paths(void *item, void *argument)

@@ -48,4 +48,8 @@ void store_add_load(struct store *store, const struct run *run, int64_t start_ns
 void store_add_sums(struct store *store, const struct run *run,
                     const struct profile_results *results, bool with_paths);
 
+/* `counter` is the event's place among those that the run counts. */
+void store_add_count(struct store *store, const struct run *run, uint32_t function,
+                     const struct scope *scope, unsigned counter, int64_t count);
+
 #endif

@@ -21,6 +21,8 @@ CREATE TABLE runs (
     emulated INTEGER NOT NULL DEFAULT 0,
     shared_clock INTEGER NOT NULL DEFAULT 0,
     stamp_uncertainty REAL NOT NULL DEFAULT 0,
+    agentless INTEGER NOT NULL DEFAULT 0,
+    has_blocks INTEGER NOT NULL DEFAULT 0,
     mode TEXT NOT NULL DEFAULT 'trace',
     lost_scheduling INTEGER NOT NULL DEFAULT 0,
     untabled_calls INTEGER NOT NULL DEFAULT 0,

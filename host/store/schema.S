@@ -1,11 +1,14 @@
 /* The schema's SQL, as strings. */
     .section .rodata
-    .global runs_sql, notes_sql, sums_sql
+    .global runs_sql, notes_sql, executions_sql, sums_sql
 runs_sql:
     .incbin "host/store/runs.sql"
     .byte 0
 notes_sql:
     .incbin "host/store/notes.sql"
+    .byte 0
+executions_sql:
+    .incbin "host/store/executions.sql"
     .byte 0
 sums_sql:
     .incbin "host/store/sums.sql"

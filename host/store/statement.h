@@ -22,7 +22,7 @@ struct store {
     bool has_window;
 };
 
-extern const char runs_sql[], notes_sql[], sums_sql[];
+extern const char runs_sql[], notes_sql[], executions_sql[], sums_sql[];
 
 /* Notes the connection's last error as the store's failure, or that stored bytes make no sense. */
 void store_fail(struct store *store);

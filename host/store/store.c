@@ -56,6 +56,7 @@ static void create_schema(struct store *store)
                                             "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
     store_script(store, runs_sql);
     store_script(store, notes_sql);
+    store_script(store, executions_sql);
     store_script(store, sums_sql);
     store_script(store, "COMMIT");
 }

@@ -68,9 +68,12 @@ struct run {
     /* As in SETUP. */
     int64_t sample_rate;
     unsigned sampled_event;
-    uint32_t offered_events, counted_events;
+    uint32_t offered_events;
+    uint64_t counted_events;
     int64_t lost_samples, lost_heap_calls;
     bool is_complete, is_emulated, has_shared_clock;
+    /* The emulator has traced it, and its time is instructions. */
+    bool is_agentless, has_blocks;
 };
 
 void run_clear(struct run *run);

@@ -96,11 +96,9 @@ CREATE TABLE counter_sums (
     function INTEGER NOT NULL,
     context INTEGER NOT NULL,
     core INTEGER NOT NULL,
-    first INTEGER NOT NULL,
-    second INTEGER NOT NULL,
-    third INTEGER NOT NULL,
-    fourth INTEGER NOT NULL,
-    PRIMARY KEY (run_id, function, context, core)
+        counter INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function, context, core, counter)
 ) WITHOUT ROWID;
 
 CREATE TABLE sample_sums (
@@ -135,16 +133,18 @@ CREATE VIEW functions AS
 SELECT r.name AS run, s.name, s.symbol, s.file, s.line, s.address, t.calls,
        max(t.self_ns, 0) AS self_ns, max(t.total_ns, 0) AS total_ns, t.wall_ns,
        t.min_ns, t.p50_ns, t.p99_ns, t.max_ns,
-       CAST(round((t.calls + t.calls_made) * r.stamp_uncertainty) AS INT) AS uncertainty_ns
+       CAST(round((t.calls + t.calls_made) * r.stamp_uncertainty) AS INT) AS uncertainty_ns,
+       iif(r.agentless, t.self_ns, NULL) AS self_instructions
 FROM runs r
 JOIN function_totals t ON t.run_id = r.id
 JOIN symbols s USING (run_id, function);
 
 CREATE VIEW core_load AS
 SELECT r.name AS run, core, start_ns,
-       thread_ns + irq_ns + agent_ns + idle_ns + away_ns + unknown_ns AS elapsed_ns,
-       thread_ns, irq_ns, agent_ns, idle_ns, away_ns, unknown_ns,
-       100.0 * (thread_ns + irq_ns + agent_ns + away_ns)
+              iif(agentless, NULL, thread_ns + irq_ns + agent_ns + idle_ns + away_ns + unknown_ns) AS elapsed_ns,
+       thread_ns, irq_ns, agent_ns, iif(agentless, NULL, idle_ns) AS idle_ns,
+       iif(agentless, NULL, away_ns) AS away_ns, unknown_ns,
+       iif(agentless, NULL, 100.0) * (thread_ns + irq_ns + agent_ns + away_ns)
            / (thread_ns + irq_ns + agent_ns + away_ns + idle_ns) AS load_percent
 FROM runs r
 JOIN (
@@ -163,7 +163,7 @@ JOIN (
 CREATE VIEW thread_cores AS
 SELECT r.name AS run, c.name, c.context AS id, nullif(s.core, -1) AS core, c.priority,
        max(coalesce(s.cpu_ns, 0), 0) AS cpu_ns,
-       coalesce(100.0 * max(s.cpu_ns, 0) / (
+       iif(agentless, NULL, 1) * coalesce(100.0 * max(s.cpu_ns, 0) / (
            SELECT avg(thread_ns + irq_ns + agent_ns + idle_ns) FROM core_sums k
            WHERE k.run_id = r.id AND s.core IN (k.core, -1)), 0.0)
            AS cpu_percent,

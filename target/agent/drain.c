@@ -48,7 +48,7 @@ bool rts_send_image(void)
     out = RTS_PUT_NOTICE(put_image(out), MODE, mode, rts_mode_is_stopped(), RTS_BUILT_MODES,
                          rts_last_answer.command, rts_last_answer.was_refused);
     out = RTS_PUT_NOTICE(out, SETUP, rts_sample_rate, RTS_SAMPLE_ON, rts_offered_events,
-                         rts_counted_events(), RTS_WITH_HEAP);
+                         rts_counted_events(), RTS_WITH_HEAP, false);
     for (unsigned i = 0; i < RTS_COSTS; i++)
         out = rts_put_payload(rts_put_head(out, RTS_TAG_TYPED, 0), RTS_WORD(COST),
                               rts_costs[mode][i]);

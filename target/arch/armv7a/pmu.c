@@ -46,6 +46,7 @@ static void provoke(void)
 {
     static volatile uint32_t word;
     for (unsigned round = 0; round < 2; round++) {
+        word = 0;
         WRITE(DCCIMVAC, &word);
         WRITE(ICIALLU, 0);
         WRITE(BPIALL, 0);

@@ -1,5 +1,4 @@
-/* A QEMU plugin that reports the turns which cores take on the one virtual clock
- * (docs/time-under-qemu.md). Under -icount all cores run on one host thread.
+/* Reports the turns which cores take on the one virtual clock (docs/time-under-qemu.md).
  *
  * Arguments: out=DESCRIPTOR, flush=ADDRESS, open=ADDRESS, and stamp=ADDRESS for each of the agent's
  * clock reads. For totals mode: sum=ADDRESS for each read that goes into the sums, and
@@ -11,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/emulate/plugin_api.h"
+#include "host/emulate/plugin/api.h"
 #include "protocol/wire.h"
 
 enum {
@@ -20,7 +19,7 @@ enum {
 };
 
 struct core {
-    /* Values of `executed`. */
+    /* Instructions of all cores until then, each a nanosecond. */
     uint64_t left_at, back_at, slept_at;
     /* Since its last stamp. */
     uint64_t away, away_unsummed;
@@ -31,17 +30,13 @@ struct core {
     uint8_t frame[RTS_MAX_BODY_BYTES];
 };
 
-int qemu_plugin_version = PLUGIN_API_VERSION;
-
-/* Instructions of all cores, each a nanosecond. */
-static uint64_t executed;
 static unsigned running;
 static struct core cores[MAX_CORES];
 
 static int output = -1;
 static struct site {
     uint64_t address;
-    plugin_execute_callback *callback;
+    plugin_callback *callback;
 } sites[MAX_STAMP_SITES];
 static size_t site_count;
 static uint64_t clock_address, clock_stride, tick_ns;
@@ -87,6 +82,7 @@ static void on_block(unsigned number, void *unused)
         return;
     struct core *previous = &cores[running % MAX_CORES];
     struct core *core = &cores[number % MAX_CORES];
+    uint64_t executed = plugin_executed_by_all();
     previous->left_at = executed;
     running = number;
     /* A core that left to sleep, or that has never run, had no work. */
@@ -104,7 +100,7 @@ static void on_stamp(unsigned number, void *unused)
     struct core *core = &cores[number % MAX_CORES];
     /* The clock is read with the instruction itself counted. */
     if (core->away > 0)
-        report_turn(core, executed + 1 - core->back_at);
+        report_turn(core, plugin_executed_by_all() + 1 - core->back_at);
     core->away = 0;
     core->stamps++;
 }
@@ -116,6 +112,7 @@ static void on_sum_stamp(unsigned number, void *unused)
     struct core *core = &cores[number % MAX_CORES];
     if (core->away_unsummed == 0)
         return;
+    uint64_t executed = plugin_executed_by_all();
     uint64_t away = (core->away_unsummed << RTS_COST_FRACTION_BITS) / tick_ns;
     struct {
         uint64_t bias, away;
@@ -141,7 +138,7 @@ static void on_open(unsigned number, void *unused)
 static void on_sleep(unsigned number, void *unused)
 {
     (void)unused;
-    cores[number % MAX_CORES].slept_at = executed + 1;
+    cores[number % MAX_CORES].slept_at = plugin_executed_by_all() + 1;
 }
 
 static void on_flush(unsigned number, void *unused)
@@ -153,7 +150,7 @@ static void on_flush(unsigned number, void *unused)
             send_frame(core);
 }
 
-static plugin_execute_callback *callback_at(uint64_t address)
+static plugin_callback *callback_at(uint64_t address)
 {
     for (size_t i = 0; i < site_count; i++)
         if (sites[i].address == address)
@@ -163,30 +160,26 @@ static plugin_execute_callback *callback_at(uint64_t address)
 
 static bool is_wait_for_interrupt(const struct qemu_plugin_insn *instruction)
 {
-    uint32_t bits = 0;
-    size_t size = qemu_plugin_insn_size(instruction);
-    memcpy(&bits, qemu_plugin_insn_data(instruction), size < sizeof bits ? size : sizeof bits);
+    uint32_t bits = plugin_instruction_bytes(instruction);
     /* A32, and Thumb's two encodings. */
     return bits == 0xe320f003 || bits == 0xbf30 || bits == 0x8003f3af;
 }
 
-static void on_translate(uint64_t plugin, struct qemu_plugin_tb *block)
+static void translate(struct qemu_plugin_tb *block)
 {
-    (void)plugin;
-    const int flags = PLUGIN_CALLBACK_READS_NO_REGISTERS;
-    qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, flags, NULL);
+    plugin_call_at_block(block, on_block, NULL);
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
         struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
-        plugin_execute_callback *callback =
+        plugin_callback *callback =
             is_wait_for_interrupt(instruction) ? on_sleep : callback_at(address);
         if (callback == on_sum_stamp)
             first_clock =
                 (uint8_t *)qemu_plugin_insn_haddr(instruction) + (int64_t)(clock_address - address);
         if (callback)
-            qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, flags, NULL);
+            plugin_call_at(instruction, callback, NULL);
         /* By instruction and not by block, since blocks are left early. */
-        qemu_plugin_register_vcpu_insn_exec_inline(instruction, PLUGIN_INLINE_ADD, &executed, 1);
+        plugin_count_executed(instruction, 1);
     }
 }
 
@@ -198,7 +191,7 @@ static bool read_number(const char *argument, const char *key, uint64_t *value)
     return true;
 }
 
-static bool read_site(const char *argument, const char *key, plugin_execute_callback *callback)
+static bool read_site(const char *argument, const char *key, plugin_callback *callback)
 {
     if (site_count == MAX_STAMP_SITES || !read_number(argument, key, &sites[site_count].address))
         return false;
@@ -206,9 +199,8 @@ static bool read_site(const char *argument, const char *key, plugin_execute_call
     return true;
 }
 
-int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arguments)
+plugin_translator *turns_install(int count, char **arguments)
 {
-    (void)info;
     for (int i = 0; i < count; i++) {
         const char *argument = arguments[i];
         uint64_t value;
@@ -221,11 +213,10 @@ int qemu_plugin_install(uint64_t plugin, const void *info, int count, char **arg
                  !read_number(argument, "clock=", &clock_address) &&
                  !read_number(argument, "stride=", &clock_stride) &&
                  !read_number(argument, "tick=", &tick_ns))
-            return 1;
+            return NULL;
     }
     /* An empty frame, so that the host knows that turns are reported even if there are none. */
     start_frame(&cores[0]);
     send_frame(&cores[0]);
-    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translate);
-    return 0;
+    return translate;
 }

@@ -1,0 +1,22 @@
+/* The boards that rtscope can start, and which of them an image is for. */
+#ifndef EMULATE_BOARDS_H
+#define EMULATE_BOARDS_H
+
+#include "host/elf/image.h"
+
+struct board {
+    const char *name, *machine, *cpu;
+    uint64_t ram_start, ram_end;
+};
+
+struct build {
+    const struct board *board;
+    unsigned cores;
+    bool uses_virtio, uses_uart;
+};
+
+/* `way_out` ends the message for an image that names none of them. */
+bool read_build(const struct image *image, struct build *build, const char *way_out,
+                GError **error);
+
+#endif

@@ -1,0 +1,186 @@
+#include "host/emulate/plugin/api.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+#include "host/emulate/plan.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define IN_SOME_VERSIONS __attribute__((weak, visibility("default")))
+
+enum {
+    READS_NO_REGISTERS = 0,
+    ADD = 0,
+    LOADS = 1,
+    STORES = 2,
+    /* The first with each. */
+    WITH_SCOREBOARDS = 2,
+    WITH_COPIED_BYTES = 3,
+    WITHOUT_ID_IN_CALLBACKS = 7,
+};
+
+struct qemu_info {
+    const char *target;
+    int least_version, version;
+    bool is_system;
+    int cores, most_cores;
+};
+
+struct scoreboard_entry {
+    struct scoreboard *scoreboard;
+    size_t offset;
+};
+
+EXPORTED int qemu_plugin_version;
+EXPORTED int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int count,
+                                 char **arguments);
+
+/* Later versions add the last argument, and earlier ones do not see it. */
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin, void (*callback)(void *, void *),
+                                           void *argument);
+void qemu_plugin_register_atexit_cb(uint64_t plugin, void (*callback)(void), void *argument);
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *block, plugin_callback *callback,
+                                          int flags, void *argument);
+void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *instruction,
+                                            plugin_callback *callback, int flags, void *argument);
+void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *instruction,
+                                      plugin_access_callback *callback, int flags, int kinds,
+                                      void *argument);
+void *qemu_plugin_get_hwaddr(uint32_t access, uint64_t address);
+bool qemu_plugin_hwaddr_is_io(const void *place);
+/* Version 3 copies the bytes, and earlier ones return them. */
+const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *instruction, void *bytes,
+                                  size_t size);
+
+IN_SOME_VERSIONS void
+qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_plugin_insn *instruction, int operation,
+                                           void *counter, uint64_t amount);
+IN_SOME_VERSIONS void qemu_plugin_register_vcpu_mem_inline(struct qemu_plugin_insn *instruction,
+                                                           int kinds, int operation, void *counter,
+                                                           uint64_t amount);
+IN_SOME_VERSIONS void
+qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_plugin_insn *instruction,
+                                                    int operation, struct scoreboard_entry entry,
+                                                    uint64_t amount);
+IN_SOME_VERSIONS void
+qemu_plugin_register_vcpu_mem_inline_per_vcpu(struct qemu_plugin_insn *instruction, int kinds,
+                                              int operation, struct scoreboard_entry entry,
+                                              uint64_t amount);
+IN_SOME_VERSIONS struct scoreboard *qemu_plugin_scoreboard_new(size_t size);
+IN_SOME_VERSIONS void *qemu_plugin_scoreboard_find(struct scoreboard *scoreboard, unsigned core);
+IN_SOME_VERSIONS uint64_t qemu_plugin_u64_sum(struct scoreboard_entry entry);
+IN_SOME_VERSIONS bool qemu_plugin_read_memory_vaddr(uint64_t address, GByteArray *bytes,
+                                                    size_t size);
+
+static int version;
+static struct tally shared_tally;
+static struct scoreboard *scoreboard;
+static plugin_translator *translate;
+
+/* QEMU reads the version before it says which ones it takes, so rtscope asks it first. */
+__attribute__((constructor)) static void claim_version(void)
+{
+    const char *least = getenv(PLUGIN_VERSION_VARIABLE);
+    qemu_plugin_version = least ? (int)strtol(least, NULL, 10) : 0;
+}
+
+struct tally *plugin_tally(unsigned core)
+{
+    return scoreboard ? qemu_plugin_scoreboard_find(scoreboard, core) : &shared_tally;
+}
+
+uint64_t plugin_executed_by_all(void)
+{
+    return scoreboard ? qemu_plugin_u64_sum((struct scoreboard_entry){scoreboard, 0})
+                      : shared_tally.executed;
+}
+
+void plugin_count_executed(struct qemu_plugin_insn *instruction, uint64_t amount)
+{
+    if (scoreboard)
+        qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+            instruction, ADD, (struct scoreboard_entry){scoreboard, 0}, amount);
+    else
+        qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, &shared_tally.executed,
+                                                   amount);
+}
+
+void plugin_count_accesses(struct qemu_plugin_insn *instruction)
+{
+    for (int kind = LOADS; kind <= STORES; kind++) {
+        size_t offset =
+            kind == LOADS ? offsetof(struct tally, loads) : offsetof(struct tally, stores);
+        if (scoreboard)
+            qemu_plugin_register_vcpu_mem_inline_per_vcpu(
+                instruction, kind, ADD, (struct scoreboard_entry){scoreboard, offset}, 1);
+        else
+            qemu_plugin_register_vcpu_mem_inline(instruction, kind, ADD,
+                                                 (char *)&shared_tally + offset, 1);
+    }
+}
+
+void plugin_call_at_block(struct qemu_plugin_tb *block, plugin_callback *callback, void *argument)
+{
+    qemu_plugin_register_vcpu_tb_exec_cb(block, callback, READS_NO_REGISTERS, argument);
+}
+
+void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callback, void *argument)
+{
+    qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, READS_NO_REGISTERS, argument);
+}
+
+void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access_callback *callback,
+                             void *argument)
+{
+    qemu_plugin_register_vcpu_mem_cb(instruction, callback, READS_NO_REGISTERS, LOADS | STORES,
+                                     argument);
+}
+
+uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction)
+{
+    uint32_t bytes = 0;
+    size_t size = MIN(qemu_plugin_insn_size(instruction), sizeof bytes);
+    const void *own = qemu_plugin_insn_data(instruction, &bytes, size);
+    if (version < WITH_COPIED_BYTES)
+        memcpy(&bytes, own, size);
+    return GUINT32_FROM_LE(bytes);
+}
+
+bool plugin_access_is_device(uint32_t access, uint64_t address)
+{
+    const void *place = qemu_plugin_get_hwaddr(access, address);
+    return place && qemu_plugin_hwaddr_is_io(place);
+}
+
+bool plugin_read_memory(uint64_t address, void *bytes, size_t size)
+{
+    g_autoptr(GByteArray) read = g_byte_array_new();
+    bool is_read =
+        qemu_plugin_read_memory_vaddr && qemu_plugin_read_memory_vaddr(address, read, size);
+    if (is_read)
+        memcpy(bytes, read->data, size);
+    return is_read;
+}
+
+static void on_translate(void *first, void *second)
+{
+    translate(version < WITHOUT_ID_IN_CALLBACKS ? second : first);
+}
+
+int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int count, char **arguments)
+{
+    version = info->version;
+    if (count == 0)
+        return 1;
+    scoreboard =
+        version >= WITH_SCOREBOARDS ? qemu_plugin_scoreboard_new(sizeof(struct tally)) : NULL;
+    bool is_tracer = g_str_has_prefix(arguments[0], "plan=");
+    translate = is_tracer ? tracer_install(strchr(arguments[0], '=') + 1, (unsigned)info->cores)
+                          : turns_install(count, arguments);
+    if (!translate)
+        return 1;
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translate, NULL);
+    if (is_tracer)
+        qemu_plugin_register_atexit_cb(plugin, tracer_finish, NULL);
+    return 0;
+}

@@ -1,0 +1,57 @@
+/* The part of QEMU's plugin interface that rtscope uses, the same for versions 1 (QEMU 7.2) to 7.
+ * Debian does not package its header. Under -icount all cores run on one host thread. */
+#ifndef PLUGIN_API_H
+#define PLUGIN_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct qemu_plugin_tb;
+struct qemu_plugin_insn;
+
+typedef void plugin_translator(struct qemu_plugin_tb *block);
+typedef void plugin_callback(unsigned core, void *argument);
+typedef void plugin_access_callback(unsigned core, uint32_t access, uint64_t address,
+                                    void *argument);
+
+/* What the translated code itself adds up, at almost no cost. In version 1 the cores share one. */
+struct tally {
+    uint64_t executed, loads, stores;
+};
+
+/* Only while the machine runs. */
+struct tally *plugin_tally(unsigned core);
+uint64_t plugin_executed_by_all(void);
+
+/* While a block is translated. Each acts as its instruction begins, or after each of its accesses.
+ */
+void plugin_count_executed(struct qemu_plugin_insn *instruction, uint64_t amount);
+void plugin_count_accesses(struct qemu_plugin_insn *instruction);
+void plugin_call_at_block(struct qemu_plugin_tb *block, plugin_callback *callback, void *argument);
+void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callback,
+                    void *argument);
+void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access_callback *callback,
+                             void *argument);
+
+/* Its first four bytes, as a little-endian word. */
+uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction);
+
+bool plugin_access_is_device(uint32_t access, uint64_t address);
+
+/* False if this QEMU has no call for it, or nothing is there. */
+bool plugin_read_memory(uint64_t address, void *bytes, size_t size);
+
+size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
+struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
+size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *instruction);
+void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *instruction);
+uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *instruction);
+bool qemu_plugin_mem_is_store(uint32_t access);
+
+/* The plugin's two jobs. Each is NULL if its arguments are wrong. */
+plugin_translator *turns_install(int count, char **arguments);
+plugin_translator *tracer_install(const char *plan_descriptor, unsigned cores);
+void tracer_finish(void);
+
+#endif

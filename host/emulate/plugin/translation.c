@@ -1,0 +1,227 @@
+/* Turns what QEMU translates into blocks, and asks for the callbacks that each needs. */
+#include "host/emulate/plugin/tracer.h"
+
+enum {
+    /* QEMU's limit. */
+    MAX_INSTRUCTIONS = 512,
+};
+
+/* QEMU translates the same code again and again. From GBytes of its steps; from address and bytes.
+ */
+static GHashTable *blocks, *steps;
+/* By address: those that calls have shown, outside all symbols. */
+static GHashTable *unnamed_functions;
+
+/* Of items that start with their address, how many lie up to this one. */
+static size_t count_up_to(const void *items, size_t count, size_t size, uint32_t address)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const uint32_t *)((const char *)items + middle * size) <= address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static struct function *named_function_at(uint32_t address)
+{
+    size_t count = count_up_to(tracer.functions, tracer.plan.function_count,
+                               sizeof *tracer.functions, address);
+    return count > 0 && address < tracer.functions[count - 1].planned.end
+               ? &tracer.functions[count - 1]
+               : NULL;
+}
+
+struct function *function_at(uint32_t address)
+{
+    unnamed_functions = unnamed_functions ? unnamed_functions : g_hash_table_new(NULL, NULL);
+    struct function *function = g_hash_table_lookup(unnamed_functions, GUINT_TO_POINTER(address));
+    if (!function) {
+        function = g_new0(struct function, 1);
+        function->planned = (struct plan_function){
+            address, address, tracer.plan.are_unnamed_chosen ? IS_CHOSEN : 0, ""};
+        function->number = (address - tracer.plan.code_base) >> 1;
+        g_snprintf(function->planned.name, sizeof function->planned.name, "0x%08x", address);
+        g_hash_table_insert(unnamed_functions, GUINT_TO_POINTER(address), function);
+    }
+    return function;
+}
+
+static const struct plan_vector *vector_at(uint32_t address)
+{
+    size_t count =
+        count_up_to(tracer.vectors, tracer.plan.vector_count, sizeof *tracer.vectors, address);
+    return count > 0 && tracer.vectors[count - 1].address == address ? &tracer.vectors[count - 1]
+                                                                     : NULL;
+}
+
+/* QEMU does not say. Without mapping symbols the sizes do, unless all are four bytes. */
+static bool is_thumb(const struct qemu_plugin_tb *translated)
+{
+    uint32_t address = (uint32_t)qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(translated, 0));
+    size_t mapped =
+        count_up_to(tracer.mappings, tracer.plan.mapping_count, sizeof *tracer.mappings, address);
+    bool could_be_thumb = true;
+    bool is_usual_a32 = true;
+    for (size_t i = 0; i < qemu_plugin_tb_n_insns(translated); i++) {
+        const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
+        uint32_t bytes = plugin_instruction_bytes(instruction);
+        if (tracer.plan.is_microcontroller || address % 4 != 0 ||
+            qemu_plugin_insn_size(instruction) == 2)
+            return true;
+        could_be_thumb &= (bytes & 0xffff) >= 0xe800;
+        bool is_a32_branch = (bytes >> 25 & 7) == 5 || (bytes & 0x0fffffd0) == 0x012fff10;
+        bool is_thumb_branch = (bytes & 0x8000f800) == 0x8000f000;
+        is_usual_a32 &=
+            is_a32_branch &&
+            (!is_thumb_branch || (bytes >> 28 < 0xf && ((bytes >> 16 & 0xff) == 0xff ||
+                                                        (bytes & 0x0fffffd0) == 0x012fff10)));
+    }
+    return could_be_thumb && (mapped > 0 ? tracer.mappings[mapped - 1].is_thumb : !is_usual_a32);
+}
+
+static struct step *step_for(uint32_t address, uint32_t bytes, bool is_in_thumb)
+{
+    void *key = GSIZE_TO_POINTER((uint64_t)address << 32 | bytes);
+    struct step *step = g_hash_table_lookup(steps, key);
+    if (!step) {
+        step = g_new(struct step, 1);
+        *step = (struct step){address, bytes, is_in_thumb, named_function_at(address), 0};
+        g_hash_table_insert(steps, key, step);
+    }
+    return step;
+}
+
+static struct block *block_for(struct step *const *own, const struct instruction *last,
+                               size_t length)
+{
+    g_autoptr(GBytes) key = g_bytes_new(own, length * sizeof(void *));
+    struct block *block = g_hash_table_lookup(blocks, key);
+    if (block)
+        return block;
+    block = g_malloc(sizeof *block + length * sizeof(void *));
+    *block = (struct block){
+        .length = length,
+        .address = own[0]->address,
+        .end = last->address + last->size,
+        .function = named_function_at(own[0]->address),
+        .vector = vector_at(own[0]->address),
+        .flow = last->flow,
+        .target = last->target & ~1U,
+        .ends_exception = last->traits & IS_PRIVILEGED_FLOW && last->flow != FLOW_ON,
+    };
+    memcpy(block->steps, own, length * sizeof(void *));
+    g_hash_table_insert(blocks, g_steal_pointer(&key), block);
+    return block;
+}
+
+static void watch_stack(struct qemu_plugin_insn *translated, const struct instruction *instruction,
+                        struct step *step)
+{
+    if (step->function ? !(step->function->planned.roles & MAY_SWITCH_STACKS)
+                       : tracer.plan.function_count > 0)
+        return;
+    if (instruction->traits & SWITCHES_STACK)
+        plugin_call_at(translated, threads_on_stack_set, NULL);
+    if (instruction->traits & ACCESSES_STACK ||
+        (tracer.plan.is_microcontroller && instruction->traits & ACCESSES_LIST))
+        plugin_call_at_accesses(translated, threads_on_stack_access, step);
+    else if (instruction->traits & ACCESSES_MEMORY && tracer.plan.name_bytes > 0)
+        plugin_call_at_accesses(translated, threads_on_other_access, step);
+}
+
+static void note_ram(const struct qemu_plugin_insn *instruction)
+{
+    uint32_t offset = (uint32_t)qemu_plugin_insn_vaddr(instruction) - tracer.plan.ram_start;
+    const char *place = qemu_plugin_insn_haddr(instruction);
+    if (place && offset < tracer.plan.ram_end - tracer.plan.ram_start)
+        tracer.ram = place - offset;
+}
+
+static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
+                       struct instruction *decoded, struct step **own)
+{
+    const struct isa *isa = is_thumb(translated) ? &thumb_isa : &a32_isa;
+    unsigned state = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
+        uint32_t address = (uint32_t)qemu_plugin_insn_vaddr(instruction);
+        uint32_t bytes = plugin_instruction_bytes(instruction);
+        uint32_t in_memory = GUINT32_TO_LE(bytes);
+        if (!isa->decode((const uint8_t *)&in_memory, sizeof in_memory, address, &state,
+                         &decoded[i]))
+            decoded[i] = (struct instruction){.address = address};
+        decoded[i].size = (uint8_t)qemu_plugin_insn_size(instruction);
+        own[i] = step_for(address, bytes, isa == &thumb_isa);
+    }
+}
+
+/* QEMU leaves a block early at an access to a device, or a fault. So each instruction that can be
+ * the last adds those since the one before. */
+void tracer_translate(struct qemu_plugin_tb *translated)
+{
+    blocks = blocks ? blocks : g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    steps = steps ? steps : g_hash_table_new(NULL, NULL);
+    struct instruction decoded[MAX_INSTRUCTIONS];
+    struct step *own[MAX_INSTRUCTIONS];
+    size_t count = MIN(qemu_plugin_tb_n_insns(translated), MAX_INSTRUCTIONS);
+    if (count == 0)
+        return;
+    decode_all(translated, count, decoded, own);
+    note_ram(qemu_plugin_tb_get_insn(translated, 0));
+    for (size_t first = 0, end = 0, counted = 0; first < count; first = end) {
+        while (end < count && own[end]->function == own[first]->function)
+            end++;
+        struct block *block = block_for(own + first, &decoded[end - 1], end - first);
+        if (first == 0)
+            plugin_call_at_block(translated, tracer_on_block, block);
+        else
+            plugin_call_at(qemu_plugin_tb_get_insn(translated, first), tracer_on_block, block);
+        for (size_t i = first; i < end; i++) {
+            struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
+            unsigned traits = decoded[i].traits;
+            watch_stack(instruction, &decoded[i], own[i]);
+            if (traits & ACCESSES_MEMORY)
+                plugin_count_accesses(instruction);
+            if (traits & ACCESSES_MEMORY && tracer.plan.cache_sets > 0)
+                plugin_call_at_accesses(instruction, caches_on_access, NULL);
+            if (i + 1 == end || (traits & ACCESSES_MEMORY && !(traits & ACCESSES_STACK))) {
+                plugin_count_executed(instruction, i + 1 - counted);
+                counted = i + 1;
+            }
+        }
+    }
+}
+
+static void spread_runs(void *key, void *value, void *unused)
+{
+    (void)key;
+    (void)unused;
+    struct block *block = value;
+    for (uint64_t i = 0; i < block->length; i++)
+        block->steps[i]->executions += block->runs;
+    block->runs = 0;
+}
+
+void visit_steps(GFunc visitor)
+{
+    if (!blocks)
+        return;
+    g_hash_table_foreach(blocks, spread_runs, NULL);
+    g_autoptr(GList) all = g_hash_table_get_values(steps);
+    g_list_foreach(all, visitor, NULL);
+}
+
+static void forget_step(void *step, void *unused)
+{
+    (void)unused;
+    ((struct step *)step)->executions = 0;
+}
+
+void forget_runs(void)
+{
+    visit_steps(forget_step);
+}
