@@ -12,12 +12,12 @@ enum {
 static bool read_cache(const char *text, struct plan *plan, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, ":,", -1);
-    char *unit = NULL;
-    guint64 bytes = parts[0] ? g_ascii_strtoull(parts[0], &unit, 10) : 0;
+    char *unit;
+    guint64 bytes = g_ascii_strtoull(text, &unit, 10);
     guint64 ways = 0;
     guint64 line_bytes = 0;
     if (g_strv_length(parts) == 3 && bytes <= MAX_CACHE_BYTES &&
-        g_regex_match_simple("^ ?([km]i?)?b?$", unit, G_REGEX_CASELESS, 0) &&
+        g_regex_match_simple("^ ?([km]i?)?b?[:,]", unit, G_REGEX_CASELESS, 0) &&
         g_ascii_string_to_unsigned(parts[1], 10, 1, MAX_WAYS, &ways, NULL) &&
         g_ascii_string_to_unsigned(parts[2], 10, 4, MAX_LINE_BYTES, &line_bytes, NULL)) {
         bytes <<= strpbrk(unit, "kK") ? 10 : strpbrk(unit, "mM") ? 20 : 0;

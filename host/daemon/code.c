@@ -6,7 +6,8 @@
 
 struct code *code_new(struct store *store, const struct run *run, struct image *image)
 {
-    struct program *program = program_read(image, NULL);
+    struct program *program =
+        run->is_agentless ? program_read_even_if_stripped(image) : program_read(image, NULL);
     if (!program)
         return NULL;
     struct code *code = g_new(struct code, 1);

@@ -108,7 +108,7 @@ static void prompt_target(struct recorder *recorder, bool is_first)
 static bool take_description(struct recorder *recorder, struct frame frame, GError **error)
 {
     g_auto(Description) description = {0};
-    if (!description_read(&description, frame))
+    if (!description_read(&description, frame) || target_has_heard(&recorder->target, &description))
         return true;
     if (!check_firmware(recorder, &description, error))
         return false;

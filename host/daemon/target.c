@@ -55,6 +55,12 @@ bool description_check(const struct description *description, const struct image
     return true;
 }
 
+bool target_has_heard(const struct target *target, const struct description *description)
+{
+    return description->round > 0 && description->round == target->earlier_round &&
+           description->time_ticks == target->earlier_ticks;
+}
+
 bool target_has_rebooted(const struct target *target, const struct description *description)
 {
     const struct description *old = &target->description;
@@ -66,6 +72,10 @@ bool target_has_rebooted(const struct target *target, const struct description *
 
 void target_describe(struct target *target, struct description *description)
 {
+    if (description->round != target->description.round) {
+        target->earlier_round = target->description.round;
+        target->earlier_ticks = target->description.time_ticks;
+    }
     description_clear(&target->description);
     target->description = *description;
     description->costs = NULL;

@@ -27,6 +27,9 @@ bool description_check(const struct description *description, const struct image
 /* All zero until the first description. */
 struct target {
     struct description description;
+    /* Of the description before that. */
+    uint32_t earlier_round;
+    uint64_t earlier_ticks;
     /* In totals mode. */
     struct totals *totals;
     /* The last run that was stored since the boot, or 0. */
@@ -46,6 +49,8 @@ static inline enum rts_mode description_mode(const struct description *descripti
                                                    : RTS_MODE_TRACE;
 }
 
+/* A stretch that a link delivers twice can hold two descriptions. */
+bool target_has_heard(const struct target *target, const struct description *description);
 bool target_has_rebooted(const struct target *target, const struct description *description);
 
 /* Takes the description over. */

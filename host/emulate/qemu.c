@@ -92,9 +92,8 @@ static bool explain_spawn(const char *program, const GError *failure, GError **e
     return FAIL(error, "cannot start %s: %s; check its installation", program, failure->message);
 }
 
-/* The first group of the pattern in all that the command prints, or "". NULL if it does not start.
- */
-static char *find_in_output(const char *const *command, const char *pattern, GError **error)
+/* All that the command prints. NULL if it does not start. */
+static char *output_of(const char *const *command, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     g_autofree char *out = NULL;
@@ -103,31 +102,40 @@ static char *find_in_output(const char *const *command, const char *pattern, GEr
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDIN_FROM_DEV_NULL, end_with_parent, NULL,
                       &out, &messages, NULL, &failure))
         return explain_spawn(command[0], failure, error), NULL;
-    g_autofree char *all = g_strconcat(out, messages, NULL);
+    return g_strchomp(g_strconcat(out, messages, NULL));
+}
+
+/* The pattern's first group, or "". */
+static char *find_in(const char *text, const char *pattern)
+{
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, all, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
+    return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
 }
 
 char *qemu_version(const char *program, GError **error)
 {
-    return find_in_output((const char *[]){program, "--version", NULL}, "version ([0-9.]+)", error);
+    g_autofree char *output = output_of((const char *[]){program, "--version", NULL}, error);
+    return output ? find_in(output, "version ([0-9.]+)") : NULL;
 }
 
 /* With no arguments the plugin claims version 0 and fails. A QEMU that needs more says how much. */
 static char **environment_for_plugin(const char *program, int plugin, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), plugin);
+    g_autofree char *output = output_of((const char *[]){program, "-machine", "none", "-nodefaults",
+                                                         "-display", "none", "-plugin", path, NULL},
+                                        error);
+    if (!output)
+        return NULL;
     g_autofree char *least =
-        find_in_output((const char *[]){program, "-machine", "none", "-nodefaults", "-display",
-                                        "none", "-plugin", path, NULL},
-                       "(?:minimum version of|install returned error code) ([0-9]+)", error);
-    if (least && !*least)
+        find_in(output, "(?:minimum version of|install returned error code) ([0-9]+)");
+    if (!*least)
         return FAIL_NULL(error,
-                         "%s does not load plugins; use a QEMU from 7.2 on that is built with "
-                         "--enable-plugins, as Debian's is",
-                         program);
-    return least ? g_environ_setenv(g_get_environ(), PLUGIN_VERSION_VARIABLE, least, true) : NULL;
+                         "%s does not load plugins (it says: %.200s); use a QEMU from 7.2 on that "
+                         "is built with --enable-plugins, as Debian's is",
+                         program, output);
+    return g_environ_setenv(g_get_environ(), PLUGIN_VERSION_VARIABLE, least, true);
 }
 
 static bool spawn(struct qemu *qemu, const struct qemu_request *request, GPtrArray *command,

@@ -34,11 +34,11 @@ static void decode_unconditional(struct instruction *instruction, uint32_t bits)
     } else if (field(bits, 25, 3) == 4 || changes_mode) {
         instruction->traits |= IS_PRIVILEGED_FLOW;
         if (!changes_mode)
-            note_access(instruction, field(bits, 16, 4));
+            note_access(instruction, field(bits, 20, 1), field(bits, 16, 4));
         instruction->flow = !changes_mode && field(bits, 20, 1) ? FLOW_TRAP : FLOW_ON;
     } else if (field(bits, 24, 4) == 4 && !field(bits, 20, 1)) {
         /* Vector loads and stores. */
-        note_access(instruction, field(bits, 16, 4));
+        note_access(instruction, field(bits, 21, 1), field(bits, 16, 4));
         note_read(instruction, field(bits, 16, 4));
         instruction->traits |=
             field(bits, 16, 4) == SP && field(bits, 0, 4) != PC ? MOVES_STACK : 0;
@@ -158,9 +158,10 @@ static void decode_first_group(struct instruction *instruction, uint32_t bits)
         }
         /* Multiplications, and exclusive loads and stores. */
         if (field(bits, 24, 1))
-            note_access(instruction, NO_REGISTER);
+            note_access(instruction, field(bits, 20, 1), NO_REGISTER);
         else
             note_write(instruction, field(bits, 16, 4));
+        instruction->traits |= instruction->traits & WRITES_MEMORY ? WRITES_EXCLUSIVELY : 0;
         if (field(bits, 23, 2) != 0)
             note_write(instruction, field(bits, 12, 4));
     } else if ((bits & 0x01900000) == 0x01000000) {

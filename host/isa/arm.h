@@ -43,9 +43,10 @@ static inline bool is_frame_pointer(unsigned reg)
     return reg == 7 || reg == 11;
 }
 
-static inline void note_access(struct instruction *instruction, unsigned base)
+static inline void note_access(struct instruction *instruction, bool is_load, unsigned base)
 {
-    instruction->traits |= ACCESSES_MEMORY | (base == SP ? ACCESSES_STACK : 0);
+    instruction->traits |=
+        ACCESSES_MEMORY | (is_load ? 0 : WRITES_MEMORY) | (base == SP ? ACCESSES_STACK : 0);
 }
 
 /* result = first OP second, neither of them constant. */
@@ -84,7 +85,7 @@ static inline void note_transfer(struct instruction *instruction, bool is_load, 
                                  unsigned base)
 {
     note_read(instruction, base);
-    note_access(instruction, base);
+    note_access(instruction, is_load, base);
     if (is_load) {
         note_write(instruction, reg);
         instruction->traits |= reg == SP ? LOADS_STACK | SWITCHES_STACK : 0;
@@ -140,7 +141,7 @@ static inline void note_coprocessor(struct instruction *instruction, uint32_t bi
         (is_load ? note_write : note_read)(instruction, base);
     } else if (base != PC) {
         note_read(instruction, base);
-        note_access(instruction, base);
+        note_access(instruction, is_load, base);
         if (field(bits, 21, 1))
             note_write_back(instruction, base, field(bits, 23, 1), 4 * field(bits, 0, 8));
     } else if ((bits & 0x01300e00) == 0x01100a00) {

@@ -46,6 +46,9 @@ enum trait {
     ACCESSES_LIST = 1 << 16,
     /* It sets a stack pointer, and not from a frame pointer. */
     SWITCHES_STACK = 1 << 17,
+    /* It stores; and only if nothing else has since it loaded. */
+    WRITES_MEMORY = 1 << 18,
+    WRITES_EXCLUSIVELY = 1 << 19,
 };
 
 struct instruction {

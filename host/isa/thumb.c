@@ -67,7 +67,8 @@ static void decode_narrow(struct instruction *instruction, uint32_t bits)
     } else if ((bits & 0xf800) == 0x4800) {
         note_literal(instruction, pc, true, 4 * low_byte, 4);
     } else if (bits >= 0x5000 && bits < 0xa000) {
-        note_access(instruction, bits >= 0x9000 ? SP : NO_REGISTER);
+        note_access(instruction, field(bits, 11, 1) || bits >> 9 == 0x2b,
+                    bits >= 0x9000 ? SP : NO_REGISTER);
     } else if ((bits & 0xf000) == 0xc000) {
         note_list(instruction, field(bits, 11, 1), 0, field(bits, 8, 3));
     } else if ((bits & 0xf000) == 0xa000) {
@@ -96,7 +97,7 @@ static void decode_list(struct instruction *instruction, uint32_t bits)
     unsigned form = field(bits, 23, 2);
     if (form == 0 || form == 3) {
         instruction->traits |= IS_PRIVILEGED_FLOW;
-        note_access(instruction, field(bits, 16, 4));
+        note_access(instruction, field(bits, 20, 1), field(bits, 16, 4));
         instruction->flow = field(bits, 20, 1) ? FLOW_TRAP : FLOW_ON;
         return;
     }
@@ -126,6 +127,7 @@ static void decode_pair(struct instruction *instruction, uint32_t bits)
     if (!field(bits, 24, 1) && !field(bits, 21, 1)) {
         if (!is_load)
             note_write(instruction, field(bits, field(bits, 23, 1) ? 0 : 8, 4));
+        instruction->traits |= is_load ? 0 : WRITES_EXCLUSIVELY;
         return;
     }
     note_transfer(instruction, is_load, field(bits, 8, 4), base);
@@ -221,7 +223,7 @@ static void decode_transfer(struct instruction *instruction, uint32_t bits)
     unsigned bytes = 1U << field(bits, 21, 2);
     if (field(bits, 24, 1) && !is_load) {
         /* Vector loads and stores. */
-        note_access(instruction, base);
+        note_access(instruction, field(bits, 21, 1), base);
         note_read(instruction, base);
         instruction->traits |= base == SP && field(bits, 0, 4) != PC ? MOVES_STACK : 0;
         return;

@@ -36,6 +36,8 @@ void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells)
 static struct value draw_bar(const struct rows *rows, GString *scratch)
 {
     int64_t owners_ns[OWNERS];
+    if (rows_get(rows, "idle_ns").type == VALUE_NULL)
+        return NULL_VALUE;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         owners_ns[parts[i].owner] = rows_get(rows, parts[i].column).integer;
     append_load_bar(scratch, owners_ns, BAR_CELLS);
@@ -64,7 +66,7 @@ bool report_load(const struct report *report, GError **error)
 {
     if (!print_report(report, &load_layout, error))
         return false;
-    if (report->format == FORMAT_TABLE) {
+    if (report->format == FORMAT_TABLE && !report->run->is_agentless) {
         fputc('\n', report->out);
         print_load_legend(report->out);
     }

@@ -95,7 +95,8 @@ static bool print_text(const struct report *report, const struct totals *totals,
     part.limit = NO_LIMIT;
     if (!print_rows(&part, &load_layout, error))
         return false;
-    print_load_legend(out);
+    if (!report->run->is_agentless)
+        print_load_legend(out);
 
     part.limit = report->limit == DEFAULT_LIMIT ? DEFAULT_HOT_ROWS : report->limit;
     struct layout threads = threads_layout;
@@ -110,7 +111,8 @@ static bool print_text(const struct report *report, const struct totals *totals,
     if (!print_rows(&part, is_sampled ? &samples_layout : &functions, error) ||
         !print_stack_warnings(report, error))
         return false;
-    print_recording_cost(report, totals);
+    if (!report->run->is_agentless)
+        print_recording_cost(report, totals);
     return true;
 }
 

@@ -4,7 +4,7 @@
 TEST(a_port_is_opened_and_set_up_through_libserialport)
 {
     build("desk", "endless", "", "LINK=uart");
-    spawn("qemu", QEMU_UART_COMMAND "-serial pty");
+    spawn("qemu", QEMU_UART_COMMAND "-icount shift=0 -serial pty");
     await("grep /dev/pts qemu.log");
     /* The sanitizers want to be loaded first. */
     char *speed = shell("export FAKE_PORT=$(grep -o '/dev/pts/[0-9]*' qemu.log); "

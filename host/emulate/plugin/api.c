@@ -11,8 +11,8 @@
 enum {
     READS_NO_REGISTERS = 0,
     ADD = 0,
-    LOADS = 1,
-    STORES = 2,
+    /* QEMU 7.2 confuses the narrower choices. */
+    ANY_ACCESS = 3,
     /* The first with each. */
     WITH_SCOREBOARDS = 2,
     WITH_COPIED_BYTES = 3,
@@ -95,28 +95,24 @@ uint64_t plugin_executed_by_all(void)
                       : shared_tally.executed;
 }
 
-void plugin_count_executed(struct qemu_plugin_insn *instruction, uint64_t amount)
+void plugin_count_at(struct qemu_plugin_insn *instruction, size_t counter, uint64_t amount)
 {
     if (scoreboard)
         qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
-            instruction, ADD, (struct scoreboard_entry){scoreboard, 0}, amount);
+            instruction, ADD, (struct scoreboard_entry){scoreboard, counter}, amount);
     else
-        qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, &shared_tally.executed,
-                                                   amount);
+        qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD,
+                                                   (char *)&shared_tally + counter, amount);
 }
 
-void plugin_count_accesses(struct qemu_plugin_insn *instruction)
+void plugin_count_accesses(struct qemu_plugin_insn *instruction, size_t counter)
 {
-    for (int kind = LOADS; kind <= STORES; kind++) {
-        size_t offset =
-            kind == LOADS ? offsetof(struct tally, loads) : offsetof(struct tally, stores);
-        if (scoreboard)
-            qemu_plugin_register_vcpu_mem_inline_per_vcpu(
-                instruction, kind, ADD, (struct scoreboard_entry){scoreboard, offset}, 1);
-        else
-            qemu_plugin_register_vcpu_mem_inline(instruction, kind, ADD,
-                                                 (char *)&shared_tally + offset, 1);
-    }
+    if (scoreboard)
+        qemu_plugin_register_vcpu_mem_inline_per_vcpu(
+            instruction, ANY_ACCESS, ADD, (struct scoreboard_entry){scoreboard, counter}, 1);
+    else
+        qemu_plugin_register_vcpu_mem_inline(instruction, ANY_ACCESS, ADD,
+                                             (char *)&shared_tally + counter, 1);
 }
 
 void plugin_call_at_block(struct qemu_plugin_tb *block, plugin_callback *callback, void *argument)
@@ -132,7 +128,7 @@ void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callb
 void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access_callback *callback,
                              void *argument)
 {
-    qemu_plugin_register_vcpu_mem_cb(instruction, callback, READS_NO_REGISTERS, LOADS | STORES,
+    qemu_plugin_register_vcpu_mem_cb(instruction, callback, READS_NO_REGISTERS, ANY_ACCESS,
                                      argument);
 }
 

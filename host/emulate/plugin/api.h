@@ -20,14 +20,16 @@ struct tally {
     uint64_t executed, loads, stores;
 };
 
+#define TALLY(counter) offsetof(struct tally, counter)
+
 /* Only while the machine runs. */
 struct tally *plugin_tally(unsigned core);
 uint64_t plugin_executed_by_all(void);
 
 /* While a block is translated. Each acts as its instruction begins, or after each of its accesses.
  */
-void plugin_count_executed(struct qemu_plugin_insn *instruction, uint64_t amount);
-void plugin_count_accesses(struct qemu_plugin_insn *instruction);
+void plugin_count_at(struct qemu_plugin_insn *instruction, size_t counter, uint64_t amount);
+void plugin_count_accesses(struct qemu_plugin_insn *instruction, size_t counter);
 void plugin_call_at_block(struct qemu_plugin_tb *block, plugin_callback *callback, void *argument);
 void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callback,
                     void *argument);

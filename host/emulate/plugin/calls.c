@@ -5,6 +5,7 @@
 enum {
     /* Calls that never return would otherwise take all memory. */
     MAX_FRAMES = 1 << 20,
+    MAX_JUMP_TABLE_BYTES = 4096,
     UNLISTED_VECTOR = 0x10000,
 };
 
@@ -155,6 +156,13 @@ static bool is_indirect(enum flow flow)
            flow == FLOW_TABLE_JUMP;
 }
 
+/* A branch may also lead to the instruction after it. */
+static bool has_gone_on(const struct block *block, const struct block *next)
+{
+    return next->address == block->end && block->may_go_on &&
+           (block->flow == FLOW_ON || !is_entry(next));
+}
+
 /* Otherwise an exception has come between. A table of jumps can look like one of vectors. */
 static bool can_follow(struct exit exit, const struct block *next)
 {
@@ -164,6 +172,7 @@ static bool can_follow(struct exit exit, const struct block *next)
     if (is_indirect(block->flow))
         return !next->vector ||
                (block->flow == FLOW_TABLE_JUMP && next->function == block->function &&
+                next->address - block->end < MAX_JUMP_TABLE_BYTES &&
                 !tracer.plan.is_microcontroller);
     return next->address == block->end || (next->address == block->target &&
                                            (block->flow == FLOW_JUMP || block->flow == FLOW_CALL));
@@ -174,7 +183,7 @@ static bool ends_exception(const struct context *context, struct exit exit,
                            const struct block *next)
 {
     const struct block *block = exit.block;
-    if (exit.ran < block->length || next->address == block->end)
+    if (exit.ran < block->length || has_gone_on(block, next))
         return false;
     if (!tracer.plan.is_microcontroller || !top_exception(context))
         return block->ends_exception;
@@ -199,17 +208,16 @@ static void take_branch(struct core *core, struct exit exit, struct block *next)
     struct block *block = (struct block *)exit.block;
     struct context *context = core->context;
     bool is_whole = exit.ran == block->length;
-    bool is_taken = is_whole && (next->address != block->end ||
-                                 (block->flow == FLOW_CALL && next->address == block->target));
+    bool is_taken = is_whole && !has_gone_on(block, next);
     tracer.counts[COUNT_TAKEN] += is_taken;
     if (is_taken && (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL)) {
         take_call(core, block, next);
         return;
     }
-    size_t depth = is_whole && is_indirect(block->flow) && block->flow != FLOW_TABLE_JUMP &&
-                           (is_taken || next->function != block->function)
-                       ? depth_after_return(context, next->address)
-                       : 0;
+    size_t depth =
+        is_whole && is_indirect(block->flow) && block->flow != FLOW_TABLE_JUMP && is_taken
+            ? depth_after_return(context, next->address)
+            : 0;
     if (depth > 0)
         pop_frames(core, depth);
     if (!next->function || next->function == top_frame(context)->function) {
@@ -252,7 +260,7 @@ __attribute__((noinline)) static void follow_slowly(struct core *core, struct ex
 {
     if (core->watch.loaded_at && exit.ran == exit.block->length &&
         (is_leaving || (is_indirect(exit.block->flow) && exit.block->flow != FLOW_INDIRECT_CALL &&
-                        next->address != exit.block->end)) &&
+                        !has_gone_on(exit.block, next))) &&
         threads_follow(core, exit, next, is_leaving)) {
         if (core->context->depth == 0) {
             start_thread(core, next);

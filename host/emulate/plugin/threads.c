@@ -139,8 +139,13 @@ static bool is_new_thread(const struct core *core, const struct block *next, boo
     const struct context *context = core->context;
     if (ends_exception)
         return !has_stored_at(top_exception(context), core->watch.loaded_at);
-    return next->address != top_frame(context)->return_address && !next->vector &&
-           (is_entry(next) || tracer.plan.function_count == 0);
+    if (next->address == top_frame(context)->return_address || next->vector)
+        return false;
+    /* With no symbols to tell an entry by, longjmp and the like show by staying on their stack. */
+    uint32_t loaded_at = core->watch.loaded_at;
+    return tracer.plan.function_count > 0
+               ? is_entry(next)
+               : loaded_at < context->lowest_store || loaded_at > context->highest_store;
 }
 
 bool threads_follow(struct core *core, struct exit exit, const struct block *next,
@@ -179,8 +184,13 @@ static void note_store(struct context *context, uint32_t address)
 {
     struct exception *exception = top_exception(context);
     top_frame(context)->stored_at = address;
-    if (exception && top_frame(context)->return_address == 0)
+    if (!exception) {
+        context->lowest_store =
+            MIN(context->lowest_store ? context->lowest_store : address, address);
+        context->highest_store = MAX(context->highest_store, address);
+    } else if (top_frame(context)->return_address == 0) {
         exception->stores[exception->store_count++ % REMEMBERED_STORES] = address;
+    }
 }
 
 void threads_on_stack_access(unsigned number, uint32_t access, uint64_t address, void *instruction)

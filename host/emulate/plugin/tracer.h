@@ -54,7 +54,7 @@ struct block {
     /* Of the last instruction. */
     enum flow flow;
     uint32_t target;
-    bool ends_exception, has_run;
+    bool ends_exception, may_go_on, has_run;
     struct step *steps[];
 };
 
@@ -92,6 +92,8 @@ struct context {
     GArray *exceptions;
     /* Where its first registers were loaded from, and where they lie while it is switched out. */
     uint32_t born_at, saved_at;
+    /* The span of its watched stores to the stack outside handlers, or 0. */
+    uint32_t lowest_store, highest_store;
     char name[RTS_MAX_TEXT_BYTES];
     uint32_t priority;
     bool is_announced, has_own_name;

@@ -4,11 +4,17 @@
 enum {
     /* QEMU's limit. */
     MAX_INSTRUCTIONS = 512,
+    MAX_IT_BLOCK = 4,
+    SMALLEST_PAGE_BYTES = 1024,
+    /* The least first half of a Thumb instruction of four bytes. */
+    WIDE_THUMB = 0xe800,
 };
 
 /* QEMU translates the same code again and again. From GBytes of its steps; from address and bytes.
  */
 static GHashTable *blocks, *steps;
+/* By address: the instruction set of what the code translated so far leads to. */
+static GHashTable *expected_isas;
 /* By address: those that calls have shown, outside all symbols. */
 static GHashTable *unnamed_functions;
 
@@ -58,29 +64,58 @@ static const struct plan_vector *vector_at(uint32_t address)
                                                                      : NULL;
 }
 
-/* QEMU does not say. Without mapping symbols the sizes do, unless all are four bytes. */
-static bool is_thumb(const struct qemu_plugin_tb *translated)
+/* For code that both sets could read. In Thumb the upper half is the second. */
+static bool looks_like_a32(uint32_t bytes, bool is_last)
+{
+    bool is_exchange = (bytes & 0x0fffffd0) == 0x012fff10;
+    bool is_branch = (bytes >> 25 & 7) == 5 || (bytes & 0x0fff8000) == 0x08bd8000;
+    bool is_thumb_branch = (bytes & 0x8000f800) == 0x8000f000;
+    if (!is_last || is_exchange)
+        return bytes >> 28 == 0xe || is_exchange;
+    return is_thumb_branch ? bytes >> 16 == 0xe320 ||
+                                 (is_branch && bytes >> 28 < 0xf && (bytes >> 16 & 0xff) == 0xff)
+                           : is_branch || bytes >> 28 == 0xe;
+}
+
+/* QEMU does not say. The sizes do, unless all are four bytes; then mapping symbols, the code that
+ * leads here, or at last the look of it. */
+static const struct isa *isa_of(const struct qemu_plugin_tb *translated)
 {
     uint32_t address = (uint32_t)qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(translated, 0));
-    size_t mapped =
-        count_up_to(tracer.mappings, tracer.plan.mapping_count, sizeof *tracer.mappings, address);
     bool could_be_thumb = true;
     bool is_usual_a32 = true;
-    for (size_t i = 0; i < qemu_plugin_tb_n_insns(translated); i++) {
+    for (size_t i = 0, count = qemu_plugin_tb_n_insns(translated); i < count; i++) {
         const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
         uint32_t bytes = plugin_instruction_bytes(instruction);
         if (tracer.plan.is_microcontroller || address % 4 != 0 ||
-            qemu_plugin_insn_size(instruction) == 2)
-            return true;
-        could_be_thumb &= (bytes & 0xffff) >= 0xe800;
-        bool is_a32_branch = (bytes >> 25 & 7) == 5 || (bytes & 0x0fffffd0) == 0x012fff10;
-        bool is_thumb_branch = (bytes & 0x8000f800) == 0x8000f000;
-        is_usual_a32 &=
-            is_a32_branch &&
-            (!is_thumb_branch || (bytes >> 28 < 0xf && ((bytes >> 16 & 0xff) == 0xff ||
-                                                        (bytes & 0x0fffffd0) == 0x012fff10)));
+            qemu_plugin_insn_size(instruction) != 4)
+            return &thumb_isa;
+        bool may_hold_look_ahead = (address + 4 * (i + 1)) % SMALLEST_PAGE_BYTES == 0;
+        could_be_thumb &=
+            (bytes & 0xffff) >= WIDE_THUMB || (may_hold_look_ahead && bytes >> 16 >= WIDE_THUMB);
+        is_usual_a32 &= looks_like_a32(bytes, i + 1 == count);
     }
-    return could_be_thumb && (mapped > 0 ? tracer.mappings[mapped - 1].is_thumb : !is_usual_a32);
+    if (!could_be_thumb)
+        return &a32_isa;
+    size_t mapped =
+        count_up_to(tracer.mappings, tracer.plan.mapping_count, sizeof *tracer.mappings, address);
+    if (mapped > 0)
+        return tracer.mappings[mapped - 1].is_thumb ? &thumb_isa : &a32_isa;
+    const struct isa *expected = g_hash_table_lookup(expected_isas, GUINT_TO_POINTER(address));
+    return expected ? expected : is_usual_a32 ? &a32_isa : &thumb_isa;
+}
+
+static void expect_successors(const struct instruction *instruction)
+{
+    enum flow flow = instruction->flow;
+    if (flow == FLOW_ON || flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL ||
+        instruction->traits & IS_CONDITIONAL)
+        g_hash_table_insert(expected_isas,
+                            GUINT_TO_POINTER(instruction->address + instruction->size),
+                            (void *)instruction->isa);
+    if (flow == FLOW_JUMP || flow == FLOW_CALL)
+        g_hash_table_insert(expected_isas, GUINT_TO_POINTER(instruction->target & ~1U),
+                            (void *)(instruction->target & 1 ? &thumb_isa : &a32_isa));
 }
 
 static struct step *step_for(uint32_t address, uint32_t bytes, bool is_in_thumb)
@@ -111,6 +146,9 @@ static struct block *block_for(struct step *const *own, const struct instruction
         .vector = vector_at(own[0]->address),
         .flow = last->flow,
         .target = last->target & ~1U,
+        /* QEMU may start a block inside an IT block. */
+        .may_go_on = last->flow == FLOW_ON || last->traits & IS_CONDITIONAL ||
+                     (last->isa == &thumb_isa && length <= MAX_IT_BLOCK),
         .ends_exception = last->traits & IS_PRIVILEGED_FLOW && last->flow != FLOW_ON,
     };
     memcpy(block->steps, own, length * sizeof(void *));
@@ -144,7 +182,7 @@ static void note_ram(const struct qemu_plugin_insn *instruction)
 static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
                        struct instruction *decoded, struct step **own)
 {
-    const struct isa *isa = is_thumb(translated) ? &thumb_isa : &a32_isa;
+    const struct isa *isa = isa_of(translated);
     unsigned state = 0;
     for (size_t i = 0; i < count; i++) {
         const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
@@ -153,9 +191,12 @@ static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
         uint32_t in_memory = GUINT32_TO_LE(bytes);
         if (!isa->decode((const uint8_t *)&in_memory, sizeof in_memory, address, &state,
                          &decoded[i]))
-            decoded[i] = (struct instruction){.address = address};
-        decoded[i].size = (uint8_t)qemu_plugin_insn_size(instruction);
-        own[i] = step_for(address, bytes, isa == &thumb_isa);
+            decoded[i] = (struct instruction){.isa = isa, .address = address, .size = 4};
+        if (tracer.plan.mapping_count == 0)
+            expect_successors(&decoded[i]);
+        /* Before a page's end QEMU looks ahead, and gives those bytes to this instruction. */
+        own[i] =
+            step_for(address, decoded[i].size == 2 ? bytes & 0xffff : bytes, isa == &thumb_isa);
     }
 }
 
@@ -163,8 +204,11 @@ static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
  * the last adds those since the one before. */
 void tracer_translate(struct qemu_plugin_tb *translated)
 {
-    blocks = blocks ? blocks : g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    steps = steps ? steps : g_hash_table_new(NULL, NULL);
+    if (!blocks) {
+        blocks = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+        steps = g_hash_table_new(NULL, NULL);
+        expected_isas = g_hash_table_new(NULL, NULL);
+    }
     struct instruction decoded[MAX_INSTRUCTIONS];
     struct step *own[MAX_INSTRUCTIONS];
     size_t count = MIN(qemu_plugin_tb_n_insns(translated), MAX_INSTRUCTIONS);
@@ -184,12 +228,16 @@ void tracer_translate(struct qemu_plugin_tb *translated)
             struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
             unsigned traits = decoded[i].traits;
             watch_stack(instruction, &decoded[i], own[i]);
-            if (traits & ACCESSES_MEMORY)
-                plugin_count_accesses(instruction);
+            /* QEMU makes a load and a store of that. */
+            if (traits & WRITES_EXCLUSIVELY)
+                plugin_count_at(instruction, TALLY(stores), 1);
+            else if (traits & ACCESSES_MEMORY)
+                plugin_count_accesses(instruction,
+                                      traits & WRITES_MEMORY ? TALLY(stores) : TALLY(loads));
             if (traits & ACCESSES_MEMORY && tracer.plan.cache_sets > 0)
                 plugin_call_at_accesses(instruction, caches_on_access, NULL);
             if (i + 1 == end || (traits & ACCESSES_MEMORY && !(traits & ACCESSES_STACK))) {
-                plugin_count_executed(instruction, i + 1 - counted);
+                plugin_count_at(instruction, TALLY(executed), i + 1 - counted);
                 counted = i + 1;
             }
         }

@@ -179,7 +179,7 @@ static void translate(struct qemu_plugin_tb *block)
         if (callback)
             plugin_call_at(instruction, callback, NULL);
         /* By instruction and not by block, since blocks are left early. */
-        plugin_count_executed(instruction, 1);
+        plugin_count_at(instruction, TALLY(executed), 1);
     }
 }
 

@@ -149,20 +149,21 @@ SCENARIO_FUNCTION(peak_and_faults)
     free_twice();
 }
 
+/* Gives the depth that it reaches. Stacks end at a multiple of a megabyte. */
 WHOLE static unsigned use_stack(unsigned bytes)
 {
     volatile char used[bytes];
     used[0] = 1;
-    return reinterpret_cast<uintptr_t>(&used[0]);
+    return -reinterpret_cast<uintptr_t>(&used[0]) % (1 << 20);
 }
 
-/* Stacks end at a multiple of a megabyte. No interrupt adds to the deepest point. */
+/* No interrupt adds to the deepest point. */
 WHOLE static void reach_down(void *bytes)
 {
     unsigned previous = reef_irq_mask();
-    unsigned lowest = use_stack(reinterpret_cast<uintptr_t>(bytes));
+    unsigned reached = use_stack(reinterpret_cast<uintptr_t>(bytes));
     reef_irq_restore(previous);
-    printf("%u\n", -lowest % (1 << 20));
+    printf("%u\n", reached);
 }
 
 WHOLE static void reach_down_and_stay(void *bytes)
