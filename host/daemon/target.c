@@ -72,7 +72,7 @@ bool target_has_rebooted(const struct target *target, const struct description *
 
 void target_describe(struct target *target, struct description *description)
 {
-    if (description->round != target->description.round) {
+    if (description->time_ticks != target->description.time_ticks) {
         target->earlier_round = target->description.round;
         target->earlier_ticks = target->description.time_ticks;
     }
