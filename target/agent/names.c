@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "lock.h"
 #include "mode.h"
+#include "own_work.h"
 #include "shadow.h"
 #include "stacks.h"
 #include "totals.h"
@@ -235,6 +236,7 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, uintptr
                             unsigned priority, uint32_t core_mask, const void *stack_base,
                             size_t stack_size, struct rts_return *returns, size_t return_count)
 {
+    struct rts_own_work work = rts_own_work_begin();
     struct rts_entity *entity = &thread->entity;
     rts_shadow_init(&thread->shadow, returns, return_count, (uintptr_t)stack_base,
                     (uintptr_t)stack_base + stack_size);
@@ -255,15 +257,18 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, uintptr
     describe(entity);
     entity->fields[IS_NEW_FIELD] = false;
     enlist(entity);
+    rts_own_work_end(work);
 }
 
 void rts_hook_thread_name(struct rts_thread *thread, const char *name)
 {
+    struct rts_own_work work = rts_own_work_begin();
     /* Off the list meanwhile, so that no round sends half a name. */
     delist(&thread->entity);
     rts_copy_name(thread->entity.name, name);
     describe(&thread->entity);
     enlist(&thread->entity);
+    rts_own_work_end(work);
 }
 
 void rts_hook_thread_priority(struct rts_thread *thread, unsigned base, unsigned effective)
@@ -288,10 +293,12 @@ void rts_hook_thread_cores(struct rts_thread *thread, uint32_t core_mask)
 
 void rts_hook_thread_exit(struct rts_thread *thread)
 {
+    struct rts_own_work work = rts_own_work_begin();
     delist(&thread->entity);
     /* The last chance for a host that attached since the last round. */
     describe(&thread->entity);
     if (RTS_WITH_CATALOG)
         rts_catalog_retire(&thread->entity);
+    rts_own_work_end(work);
     RTS_EMIT(THREAD_EXIT, rts_thread_id(thread));
 }

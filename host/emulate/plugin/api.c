@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "host/emulate/plan.h"
+#include "host/emulate/plugin/true_core.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define IN_SOME_VERSIONS __attribute__((weak, visibility("default")))
@@ -16,6 +17,7 @@ enum {
     /* The first with each. */
     WITH_SCOREBOARDS = 2,
     WITH_COPIED_BYTES = 3,
+    WITH_WRONG_CORES = 4,
     WITHOUT_ID_IN_CALLBACKS = 7,
 };
 
@@ -73,6 +75,7 @@ IN_SOME_VERSIONS bool qemu_plugin_read_memory_vaddr(uint64_t address, GByteArray
                                                     size_t size);
 
 static int version;
+static bool has_wrong_cores;
 static struct tally shared_tally;
 static struct scoreboard *scoreboard;
 static plugin_translator *translate;
@@ -95,41 +98,80 @@ uint64_t plugin_executed_by_all(void)
                       : shared_tally.executed;
 }
 
+static void add_executed(unsigned core, void *amount)
+{
+    (void)core;
+    shared_tally.executed += (uintptr_t)amount;
+}
+
+static void add_one(unsigned core, void *counter)
+{
+    (void)core;
+    ++*(uint64_t *)counter;
+}
+
+static void add_access(unsigned core, uint32_t access, uint64_t address, void *counter)
+{
+    (void)access;
+    (void)address;
+    add_one(core, counter);
+}
+
 void plugin_count_at(struct qemu_plugin_insn *instruction, size_t counter, uint64_t amount)
 {
-    if (scoreboard)
+    void *shared = (char *)&shared_tally + counter;
+    if (has_wrong_cores && counter == TALLY(executed))
+        qemu_plugin_register_vcpu_insn_exec_cb(instruction, add_executed, READS_NO_REGISTERS,
+                                               GSIZE_TO_POINTER(amount));
+    else if (has_wrong_cores)
+        while (amount--)
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, add_one, READS_NO_REGISTERS,
+                                                   shared);
+    else if (scoreboard)
         qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
             instruction, ADD, (struct scoreboard_entry){scoreboard, counter}, amount);
     else
-        qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD,
-                                                   (char *)&shared_tally + counter, amount);
+        qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, shared, amount);
 }
 
 void plugin_count_accesses(struct qemu_plugin_insn *instruction, size_t counter)
 {
-    if (scoreboard)
+    void *shared = (char *)&shared_tally + counter;
+    if (has_wrong_cores)
+        qemu_plugin_register_vcpu_mem_cb(instruction, add_access, READS_NO_REGISTERS, ANY_ACCESS,
+                                         shared);
+    else if (scoreboard)
         qemu_plugin_register_vcpu_mem_inline_per_vcpu(
             instruction, ANY_ACCESS, ADD, (struct scoreboard_entry){scoreboard, counter}, 1);
     else
-        qemu_plugin_register_vcpu_mem_inline(instruction, ANY_ACCESS, ADD,
-                                             (char *)&shared_tally + counter, 1);
+        qemu_plugin_register_vcpu_mem_inline(instruction, ANY_ACCESS, ADD, shared, 1);
+}
+
+static void *bound(void (*callback)(void), void *argument)
+{
+    return has_wrong_cores ? true_core_bind(callback, argument) : argument;
 }
 
 void plugin_call_at_block(struct qemu_plugin_tb *block, plugin_callback *callback, void *argument)
 {
-    qemu_plugin_register_vcpu_tb_exec_cb(block, callback, READS_NO_REGISTERS, argument);
+    qemu_plugin_register_vcpu_tb_exec_cb(block, has_wrong_cores ? true_core_on_block : callback,
+                                         READS_NO_REGISTERS,
+                                         bound((void (*)(void))callback, argument));
 }
 
 void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callback, void *argument)
 {
-    qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, READS_NO_REGISTERS, argument);
+    qemu_plugin_register_vcpu_insn_exec_cb(
+        instruction, has_wrong_cores ? true_core_on_instruction : callback, READS_NO_REGISTERS,
+        bound((void (*)(void))callback, argument));
 }
 
 void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access_callback *callback,
                              void *argument)
 {
-    qemu_plugin_register_vcpu_mem_cb(instruction, callback, READS_NO_REGISTERS, ANY_ACCESS,
-                                     argument);
+    qemu_plugin_register_vcpu_mem_cb(instruction, has_wrong_cores ? true_core_on_access : callback,
+                                     READS_NO_REGISTERS, ANY_ACCESS,
+                                     bound((void (*)(void))callback, argument));
 }
 
 uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction)
@@ -166,10 +208,16 @@ static void on_translate(void *first, void *second)
 int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int count, char **arguments)
 {
     version = info->version;
+    has_wrong_cores = version >= WITH_WRONG_CORES && info->cores > 1;
     if (count == 0)
         return 1;
-    scoreboard =
-        version >= WITH_SCOREBOARDS ? qemu_plugin_scoreboard_new(sizeof(struct tally)) : NULL;
+    if (has_wrong_cores && !true_core_is_known()) {
+        g_printerr("rtscope: on this host, several cores need a QEMU before 9.2\n");
+        return 1;
+    }
+    scoreboard = version >= WITH_SCOREBOARDS && !has_wrong_cores
+                     ? qemu_plugin_scoreboard_new(sizeof(struct tally))
+                     : NULL;
     bool is_tracer = g_str_has_prefix(arguments[0], "plan=");
     translate = is_tracer ? tracer_install(strchr(arguments[0], '=') + 1, (unsigned)info->cores)
                           : turns_install(count, arguments);
