@@ -58,7 +58,7 @@ format: $(BUILD)/print_tables
 	clang-format -i $$(find boards host kernel-hooks protocol target tests -name '*.[ch]' -o -name '*.cpp')
 
 bench: all $(BUILD)/generate_workload
-	@for part in $${PARTS:-target accuracy image host}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
+	@for part in $${PARTS:-target accuracy image host samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
 
 .PHONY: host-flags
 host-flags:

@@ -87,6 +87,8 @@ static void add_board(GPtrArray *command, const struct build *build, uint64_t cl
     add_option(command, "-chardev",
                is_traced ? "file,id=trace,path=/dev/null" : "pipe,id=trace,path=" LINK_NAME);
     if (build->uses_virtio) {
+        /* Otherwise newer QEMUs serve the queue on another thread, and no run repeats. */
+        add_option(command, "-global", "virtio-mmio.ioeventfd=off");
         add_option(command, "-device", "virtio-serial-device");
         add_option(command, "-device", "virtserialport,chardev=trace,nr=1");
     }

@@ -54,7 +54,7 @@ real() {
         printf('%.1f%%', 100 * sum(calls * abs(plain - truth)) / sum(calls * truth)) AS plain,
         printf('%.1f%%', 100 * sum(calls * abs(sampled - truth)) / sum(calls * truth)) AS sampled FROM means" \
         "SELECT substr(name, 1, 40) AS missed, calls, round(truth, 1) AS truth, round(corrected, 1) AS corrected
-        FROM means WHERE NOT is_met ORDER BY calls * abs(corrected - truth) DESC LIMIT ${MISSES:-5}"
+        FROM means WHERE NOT is_met ORDER BY calls * abs(corrected - truth) DESC LIMIT 5"
 }
 
 mkdir -p "$WORK"

@@ -4,6 +4,7 @@
 BUILD=${BUILD:-build}
 RTSCOPE=$PWD/$BUILD/rtscope
 WORK=$PWD/$BUILD/bench
+BARE_QEMU='qemu-system-arm -M virt -cpu cortex-a15,cntfrq=1000000000 -nodefaults -display none -icount shift=0,sleep=off -serial stdio'
 export PINNED_FLAGS='-O2 -marm -flto=auto'
 
 # firmware NAME [VARIABLE=value ...] builds the folder $WORK/NAME into $WORK/NAME.elf.
@@ -20,8 +21,7 @@ workload() {
 
 # Runs a one-core image with nothing attached, and prints its console.
 run_bare() {
-    qemu-system-arm -M virt -cpu cortex-a15,cntfrq=1000000000 -nodefaults -display none \
-        -icount shift=0,sleep=off -serial stdio -kernel "$WORK/$1.elf" </dev/null
+    $BARE_QEMU -kernel "$WORK/$1.elf" </dev/null
 }
 
 # record NAME [OPTION ...] records that image into a fresh $WORK/NAME.db, and prints its console.
@@ -33,6 +33,22 @@ record() {
 
 ask() {
     "$RTSCOPE" sql "$2" --db "$WORK/$1.db" --format csv | tail -n +2
+}
+
+# These two print a command.
+ingest() {
+    echo "$RTSCOPE record $WORK/$1.elf --input $WORK/$1.raw --db $WORK/$1.db"
+}
+
+report() {
+    echo "$RTSCOPE ${*:2} --db $WORK/$1.db"
+}
+
+# resident_megabytes NAME COMMAND, which writes a fresh $WORK/NAME.db.
+resident_megabytes() {
+    rm -f "$WORK/$1.db"*
+    /usr/bin/time -f %M -o "$WORK/resident" sh -c "exec $2" >/dev/null 2>&1
+    calculate "$(cat "$WORK/resident") * 1024 / 1e6"
 }
 
 calculate() {

@@ -19,22 +19,8 @@ record_with_uftrace() {
     (cd "$WORK" && uftrace record --no-libcall --no-event -d "$1.uftrace" "./$1.linux")
 }
 
-ingest() {
-    echo "$RTSCOPE record $WORK/$1.elf --input $WORK/$1.raw --db $WORK/$1.db"
-}
-
-report() {
-    echo "$RTSCOPE ${*:2} --db $WORK/$1.db"
-}
-
 first_report_seconds() {
     seconds "$(ingest "$1") && $(report "$1" functions)" "rm -f $WORK/$1.db*"
-}
-
-resident_megabytes() {
-    rm -f "$WORK/$1.db"*
-    /usr/bin/time -f %M -o "$WORK/resident" sh -c "exec $(ingest "$1")" >/dev/null 2>&1
-    calculate "$(cat "$WORK/resident") * 1024 / 1e6"
 }
 
 window_seconds() {
@@ -52,16 +38,16 @@ compare 'Call graph' "$(seconds "$(report usual graph)")" \
     "$(seconds "uftrace graph -d $WORK/usual.uftrace")" 0.1
 compare 'An explanation' "$(seconds "$(report usual explain watcher)")" "$peer" 0.1
 bound 'Bytes on disk, per call' "$(calculate "$(stat -c %s "$WORK/usual.db") / $calls")" 3.5
-bound 'Resident MB while recording' "$(resident_megabytes usual)" 32
+bound 'Resident MB while recording' "$(resident_megabytes usual "$(ingest usual)")" 32
 
 capture wide 2850000 10000000 >/dev/null
 record_with_uftrace wide
 compare 'Ingest and first report, millions of paths' "$(first_report_seconds wide)" \
     "$(seconds "uftrace report -d $WORK/wide.uftrace")" 1
-bound 'Resident MB, millions of paths' "$(resident_megabytes wide)" 32
+bound 'Resident MB, millions of paths' "$(resident_megabytes wide "$(ingest wide)")" 32
 
 capture long 62000 100000000 >/dev/null
-bound 'Resident MB, ten times the length' "$(resident_megabytes long)" 32
+bound 'Resident MB, ten times the length' "$(resident_megabytes long "$(ingest long)")" 32
 heading 'Ten times the length, in seconds' usual
 compare 'A report on a window of 1 ms' "$(window_seconds long)" "$(window_seconds usual)" 1.5
 compare 'An explanation' "$(seconds "$(report long explain watcher)")" \
