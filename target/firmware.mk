@@ -6,7 +6,6 @@ PROBES ?= $(if $(filter sample,$(MODE)),none,elf)
 AGENT ?= on
 RING ?= 16384
 BAUD ?= unpaced
-TABLE ?= 16384
 MODES ?= trace totals flight sample
 HEAP ?= on
 SAMPLE_RATE ?= $(if $(filter sample,$(MODE)),auto,0)
@@ -33,6 +32,7 @@ AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 include boards/$(BOARD)/board.mk
 include target/arch/$(ARCH)/arch.mk
+TABLE ?= 16384
 CORES ?= $(lastword $(BOARD_CORES))
 LINK ?= $(if $(filter unpaced,$(BAUD)),$(firstword $(BOARD_LINKS)),uart)
 
@@ -80,7 +80,7 @@ HAS_AGENT := $(if $(filter on,$(AGENT)),1,0)
 PUBLIC_FLAGS := $(ARCH_FLAGS) -g -ffunction-sections -fdata-sections -DRTS_ENABLED=$(HAS_AGENT) \
     -DRTS_WITH_TOTALS=$(words $(filter totals,$(sort $(MODES)))) -DRTS_WITH_FLIGHT=$(words $(filter flight,$(sort $(MODES)))) \
     -Itarget/kernel/include -Itarget/agent/include -Ikernel-hooks
-SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
+SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) $(BOARD_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
     -Wshadow -Wmissing-prototypes -I. -Itarget/kernel -Itarget/arch/$(ARCH) -Itarget/drivers \
     -Iboards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
     -DRTS_BOOT_MODE=RTS_MODE_$(shell echo $(BOOT_MODE) | tr a-z A-Z) -DRTS_TABLE_ROWS=$(TABLE) \
@@ -88,6 +88,7 @@ SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) -std=gnu11 -O2 -Wall -Wextr
     -DRTS_SAMPLE_RATE=$(SAMPLE_RATE:auto=UINT32_MAX) -DRTS_SAMPLE_ON=RTS_EVENT_$(SAMPLED) \
     -DRTS_STACK_DEPTH_BYTES=$(STACK_DEPTH) -DRTS_COUNTER_COUNT=$(words $(COUNTED)) \
     -DRTS_COUNTED_EVENTS=$(subst $() ,,$(COUNTED:%=RTS_EVENT_%$(comma))) \
+    -DRTS_RTT_BYTES=$(shell expr 4 \* $(RING)) -DRTS_RTT_PLACE='__attribute__((section(".rts_rtt")))' \
     -DBOARD_BAUD=$(patsubst unpaced,0,$(BAUD)) -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
 # A probe must leave the floating-point registers alone, and cannot call the C library.
 AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns

@@ -62,7 +62,7 @@ SECTIONS
         *(.tdata .tdata.*)
         reef_tls_data_end = .;
     } :data :tls
-    .tbss : { *(.tbss .tbss.*) } :data :tls
+    .tbss : ALIGN(64) { *(.tbss .tbss.*) } :data :tls
     reef_tls_bytes = ADDR(.tbss) + SIZEOF(.tbss) - reef_tls_start;
     reef_tls_alignment = MAX(ALIGNOF(.tdata), ALIGNOF(.tbss));
 
@@ -73,7 +73,7 @@ SECTIONS
 
     .bss : ALIGN(32) {
         __bss_start__ = .;
-        *(.bss .bss.* COMMON)
+        *(.bss .bss.* COMMON .rts_rtt)
         . = ALIGN(32);
         __bss_end__ = .;
     } :zeroed

@@ -6,6 +6,7 @@
 #include "protocol/records.h"
 #include "rts_arch.h"
 
+#define RTS_PORT_IS_EMULATED 1
 #define RTS_PORT_STUBS_ARE_WRITABLE 1
 #define RTS_PORT_OVERFLOW_NEEDS_NUDGE 1
 

@@ -24,7 +24,7 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
                 (struct option){option_descriptions[i].name, option_descriptions[i].value != NULL,
                                 NULL, FIRST_OPTION_CODE + i};
     *arguments = (struct arguments){.command = words[0]};
-    for (int i = 1; allowed & WITH(START) && i < count; i++) {
+    for (int i = 1; allowed & (WITH(START) | WITH(QEMU)) && i < count; i++) {
         if (strcmp(words[i], "--") == 0) {
             arguments->own_command = i + 1 < count ? words + i + 1 : NULL;
             count = i;

@@ -117,6 +117,9 @@ static bool check_options(const struct arguments *arguments, GError **error)
         return FAIL(
             error,
             "--baud is the rate of --serial; leave it out, or pace QEMU's UART with make BAUD=N");
+    if (arguments->own_command && (!options[OPTION_QEMU] || options[OPTION_CLOCK]))
+        return FAIL(error, "what follows -- is the command for --qemu, and sets its own clock; "
+                           "give --qemu alone before it");
     if (options[OPTION_CLOCK] && !options[OPTION_QEMU])
         return FAIL(
             error, "--clock sets the clock of --qemu; leave it out, as a firmware reports its own");
@@ -163,7 +166,8 @@ static struct link *open_source(const void *argument, const struct image *image,
     int64_t clock_hz = 0;
     if (!option_integer(arguments, OPTION_CLOCK, 1000000, 1000000000, &clock_hz, error))
         return NULL;
-    return link_open_qemu(&(struct qemu_request){image, (uint64_t)clock_hz, NULL, NULL}, error);
+    return link_open_qemu(
+        &(struct qemu_request){image, (uint64_t)clock_hz, NULL, arguments->own_command}, error);
 }
 
 static char *run_name(const struct arguments *arguments)

@@ -1,7 +1,8 @@
 #include "host/emulate/boards.h"
 
 static const struct board boards[] = {
-    {"virt", "virt", "cortex-a15", 0x40000000, 0x48000000},
+    {"virt", "virt", "cortex-a15", 1000000000},
+    {"mps2-an521", "mps2-an521", NULL, 20000000},
 };
 
 bool read_build(const struct image *image, struct build *build, const char *way_out, GError **error)
@@ -15,7 +16,7 @@ bool read_build(const struct image *image, struct build *build, const char *way_
         return FAIL(error, "%s does not name its board; build it with make firmware, or %s",
                     image->path, way_out);
     *build = (struct build){NULL, (unsigned)cores, strcmp(words[2], "virtio") == 0,
-                            strcmp(words[2], "uart") == 0};
+                            strcmp(words[2], "uart") == 0, strcmp(words[2], "rtt") == 0};
     for (size_t i = 0; i < G_N_ELEMENTS(boards); i++)
         if (strcmp(words[0], boards[i].name) == 0)
             build->board = &boards[i];

@@ -4,15 +4,17 @@
 
 #include "host/elf/image.h"
 
+/* One that has no `cpu` to choose has a fixed clock and number of cores, and no switch for its
+ * power: its firmware ends through semihosting. */
 struct board {
     const char *name, *machine, *cpu;
-    uint64_t ram_start, ram_end;
+    uint64_t finest_clock_hz;
 };
 
 struct build {
     const struct board *board;
     unsigned cores;
-    bool uses_virtio, uses_uart;
+    bool uses_virtio, uses_uart, uses_rtt;
 };
 
 /* `way_out` ends the message for an image that names none of them. */

@@ -5,7 +5,6 @@
 #include "host/elf/probes.h"
 #include "host/emulate/boards.h"
 
-#define FINEST_CLOCK_HZ UINT64_C(1000000000)
 #define REPEATABLE_CLOCK "shift=0,sleep=off"
 
 G_GNUC_PRINTF(3, 4)
@@ -18,49 +17,34 @@ static void add_option(GPtrArray *command, const char *option, const char *forma
     va_end(arguments);
 }
 
-/* False if any lies outside the board's RAM. */
-static bool append_sites(GString *out, const struct image *image, const struct board *board,
-                         const char *section, const char *key)
+static bool append_sites(GString *out, const struct image *image, const char *section,
+                         const char *key)
 {
     size_t size;
     const uint8_t *sites = image_section(image, section, &size);
-    bool is_in_ram = size > 0;
-    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t)) {
-        uint32_t site = read_word(sites + offset) & ~1U;
-        is_in_ram &= site >= board->ram_start && site < board->ram_end;
-        g_string_append_printf(out, ",%s=%" PRIu32, key, site);
-    }
-    return is_in_ram;
+    for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t))
+        g_string_append_printf(out, ",%s=%" PRIu32, key, read_word(sites + offset) & ~1U);
+    return size > 0;
 }
 
-/* The plugin writes there, so nothing may lead it out of the guest's memory. */
-static void append_sum_clocks(GString *out, const struct image *image, const struct build *build,
-                              uint64_t clock_hz)
+static void append_sum_clocks(GString *out, const struct image *image)
 {
     size_t size;
     const uint8_t *places = image_section(image, ".rts_clocks", &size);
-    g_autoptr(GString) sites = g_string_new(NULL);
-    if (size < 2 * sizeof(uint32_t) ||
-        !append_sites(sites, image, build->board, ".rts_sum_stamps", "sum"))
-        return;
-    uint64_t first = read_word(places);
-    uint64_t stride = read_word(places + sizeof(uint32_t));
-    if (first >= build->board->ram_start &&
-        first + build->cores * stride + 4 * sizeof(uint64_t) <= build->board->ram_end)
-        g_string_append_printf(out, "%s,clock=%" PRIu64 ",stride=%" PRIu64 ",tick=%" PRIu64,
-                               sites->str, first, stride, FINEST_CLOCK_HZ / clock_hz);
+    if (size >= 2 * sizeof(uint32_t) && append_sites(out, image, ".rts_sum_stamps", "sum"))
+        g_string_append_printf(out, ",clock=%" PRIu32 ",stride=%" PRIu32, read_word(places),
+                               read_word(places + sizeof(uint32_t)));
 }
 
-static void add_turns(GPtrArray *command, const struct image *image, const struct build *build,
-                      uint64_t clock_hz)
+static void add_turns(GPtrArray *command, const struct image *image)
 {
     const struct function_symbol *flush = image_function_named(image, "rts_queue_frame");
     const struct function_symbol *open = image_function_named(image, "rts_ring_open");
     g_autoptr(GString) sites = g_string_new(NULL);
     /* Without them nothing can be corrected, and the run says that its clock is shared. */
-    if (!flush || !open || !append_sites(sites, image, build->board, ".rts_stamps", "stamp"))
+    if (!flush || !open || !append_sites(sites, image, ".rts_stamps", "stamp"))
         return;
-    append_sum_clocks(sites, image, build, clock_hz);
+    append_sum_clocks(sites, image);
     add_option(command, "-plugin", "/proc/self/fd/%d,out=%d,flush=%" PRIu64 ",open=%" PRIu64 "%s",
                PLUGIN_DESCRIPTOR, QEMU_TRACE_DESCRIPTOR + QEMU_TURNS, flush->address, open->address,
                sites->str);
@@ -79,13 +63,17 @@ static void add_board(GPtrArray *command, const struct build *build, uint64_t cl
     g_ptr_array_add(command, g_strdup("-nodefaults"));
     g_ptr_array_add(command, g_strdup("-no-user-config"));
     add_option(command, "-machine", "%s", build->board->machine);
-    add_option(command, "-cpu", "%s,cntfrq=%" PRIu64, build->board->cpu, clock_hz);
-    add_option(command, "-smp", "%u", build->cores);
+    if (build->board->cpu) {
+        add_option(command, "-cpu", "%s,cntfrq=%" PRIu64, build->board->cpu, clock_hz);
+        add_option(command, "-smp", "%u", build->cores);
+    } else {
+        g_ptr_array_add(command, g_strdup("-semihosting"));
+    }
     add_option(command, "-display", "none");
     add_option(command, "-icount", REPEATABLE_CLOCK);
     add_option(command, "-kernel", "/proc/self/fd/%d", IMAGE_DESCRIPTOR);
-    add_option(command, "-chardev",
-               is_traced ? "file,id=trace,path=/dev/null" : "pipe,id=trace,path=" LINK_NAME);
+    if (is_traced)
+        add_option(command, "-chardev", "file,id=trace,path=/dev/null");
     if (build->uses_virtio) {
         /* Otherwise newer QEMUs serve the queue on another thread, and no run repeats. */
         add_option(command, "-global", "virtio-mmio.ioeventfd=off");
@@ -120,29 +108,57 @@ static void add_own_command(GPtrArray *command, char *const *words)
         add_option(command, "-display", "none");
 }
 
-GPtrArray *qemu_command(const struct qemu_request *request, GError **error)
+static bool has_several_cores(const struct image *image)
+{
+    size_t size;
+    const uint8_t *places = image_section(image, ".rts_clocks", &size);
+    return size >= 3 * sizeof(uint32_t) && read_word(places + 2 * sizeof(uint32_t)) > 1;
+}
+
+static bool check_board(const struct qemu_request *request, const struct build *build,
+                        uint64_t clock_hz, GError **error)
+{
+    if (build->uses_rtt && !request->plan)
+        return FAIL(error,
+                    "%s has LINK=rtt, which only a debug probe reads; use --connect to the probe's "
+                    "port, or build it with another LINK",
+                    request->image->path);
+    if (!build->board->cpu && clock_hz != build->board->finest_clock_hz)
+        return FAIL(error, "the clock of %s always runs at %" PRIu64 " Hz; leave out --clock",
+                    build->board->name, build->board->finest_clock_hz);
+    /* QEMU rounds a tick to whole nanoseconds, and still reports the rate that was asked for. */
+    return (build->board->finest_clock_hz % clock_hz == 0 && clock_hz >= 1000000) ||
+           FAIL(error,
+                "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
+                "whose tick is a whole number of nanoseconds, such as 62500000",
+                clock_hz);
+}
+
+GPtrArray *qemu_command(const struct qemu_request *request, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(0, g_free, true);
-    uint64_t clock_hz = request->clock_hz ? request->clock_hz : FINEST_CLOCK_HZ;
-    /* QEMU rounds a tick to whole nanoseconds, and still reports the rate that was asked for. */
-    if (FINEST_CLOCK_HZ % clock_hz != 0 || clock_hz < 1000000)
-        return FAIL_NULL(error,
-                         "QEMU cannot keep a clock of %" PRIu64 " Hz; choose one from 1 MHz "
-                         "whose tick is a whole number of nanoseconds, such as 62500000",
-                         clock_hz);
     struct build build = {0};
-    if (request->own_command)
+    if (request->own_command) {
         add_own_command(command, request->own_command);
-    else if (read_build(request->image, &build,
-                        request->plan ? "give QEMU's command after --"
-                                      : "start QEMU yourself and use --connect",
-                        error))
+        if (!request->plan && !has_option(request->own_command, "chardev[:=]trace(,|$)"))
+            add_option(command, "-serial", "chardev:trace");
+    } else {
+        if (!read_build(request->image, &build, "give QEMU's command after --", error))
+            return NULL;
+        uint64_t clock_hz = request->clock_hz ? request->clock_hz : build.board->finest_clock_hz;
+        if (!check_board(request, &build, clock_hz, error))
+            return NULL;
         add_board(command, &build, clock_hz, request->plan);
-    else
-        return NULL;
-    if (request->plan)
+    }
+    if (request->plan) {
         add_tracer(command);
-    else if (build.cores > 1)
-        add_turns(command, request->image, &build, clock_hz);
+        return g_steal_pointer(&command);
+    }
+    /* In an option's value a comma is written twice. */
+    g_autoptr(GString) path = g_string_new(folder);
+    g_string_replace(path, ",", ",,", 0);
+    add_option(command, "-chardev", "pipe,id=trace,path=%s/" LINK_NAME, path->str);
+    if (has_several_cores(request->image))
+        add_turns(command, request->image);
     return g_steal_pointer(&command);
 }

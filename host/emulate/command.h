@@ -16,6 +16,6 @@ enum {
 };
 
 /* Of char *, with a NULL after the last. */
-GPtrArray *qemu_command(const struct qemu_request *request, GError **error);
+GPtrArray *qemu_command(const struct qemu_request *request, const char *folder, GError **error);
 
 #endif

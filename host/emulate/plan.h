@@ -24,8 +24,6 @@ struct plan {
     uint32_t name_offset, name_bytes, priority_offset;
     /* What each core starts with becomes its idle thread. */
     bool idles_on_boot_stack;
-    /* Memory that lies in one piece with the code. */
-    uint32_t ram_start, ram_end;
 };
 
 enum function_role {
@@ -37,6 +35,8 @@ enum function_role {
     IS_MAIN = 1 << 5,
     /* No thread is named after it. */
     IS_GLUE = 1 << 6,
+    /* A handler returns to it and not to the thread; its supervisor call does that later. */
+    DEFERS_RETURN = 1 << 7,
 };
 
 struct plan_function {

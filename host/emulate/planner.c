@@ -2,21 +2,21 @@
 
 #include "host/elf/members.h"
 #include "host/elf/probes.h"
-#include "host/emulate/boards.h"
+#include "host/elf/vectors.h"
 #include "host/emulate/qemu.h"
 
 enum {
     A32_VECTORS = 8,
-    MAX_MICROCONTROLLER_VECTORS = 512,
 };
 
 /* A kernel is known by its record of a thread. */
 static const struct kernel {
-    const char *creator, *record, *name, *priority, *fault;
+    const char *creator, *record, *name, *priority, *fault, *deferrer;
     bool idles_on_boot_stack;
 } kernels[] = {
-    {"reef_thread_start_with_stack", "reef_thread", "name", "base_priority", "reef_fault", true},
-    {"vTaskStartScheduler", "tskTaskControlBlock", "pcTaskName", "uxPriority", "", false},
+    {"reef_thread_start_with_stack", "reef_thread", "name", "base_priority", "reef_fault",
+     "arch_leave_irq", true},
+    {"vTaskStartScheduler", "tskTaskControlBlock", "pcTaskName", "uxPriority", "", "", false},
 };
 
 static const struct kernel *find_kernel(struct image *image, struct plan *plan)
@@ -48,30 +48,18 @@ static void add_vector(GArray *vectors, uint32_t address, uint32_t number, const
     g_array_append_val(vectors, vector);
 }
 
-/* A table of stack pointer, entry and handlers starts the segment. */
-static bool find_handlers(const struct image *image, const struct memory *memory,
-                          const struct segment *segment, uint32_t entry, GArray *vectors)
+static bool find_handlers(const struct image *image, GArray *vectors)
 {
-    if (segment->size < 4 * sizeof(uint32_t) ||
-        read_word(segment->bytes + sizeof(uint32_t)) != (entry | 1))
-        return false;
-    for (uint32_t number = 2;
-         number < MIN(segment->size / sizeof(uint32_t), MAX_MICROCONTROLLER_VECTORS); number++) {
-        uint32_t pointer = read_word(segment->bytes + number * sizeof(uint32_t));
-        const struct segment *holder = memory_segment(memory, pointer, 1);
-        const struct function_symbol *handler = image_function_at(image, pointer & ~1U);
-        /* Some makers keep a checksum among the first sixteen. */
-        if (pointer % 2 == 0 || !holder || !holder->is_code) {
-            if (pointer != 0 && number >= 16)
-                break;
-            continue;
-        }
+    g_autoptr(GArray) handlers = image_handlers(image);
+    for (uint32_t number = 0; number < handlers->len; number++) {
+        uint32_t address = g_array_index(handlers, uint32_t, number);
+        const struct function_symbol *handler = image_function_at(image, address);
         g_autofree char *name =
             handler ? readable_name(handler->symbol) : g_strdup_printf("exception %u", number);
-        if (pointer != (entry | 1))
-            add_vector(vectors, pointer & ~1U, number, name);
+        if (address)
+            add_vector(vectors, address, number, name);
     }
-    return true;
+    return handlers->len > 0;
 }
 
 /* Eight aligned words, nearly all of which jump. */
@@ -105,10 +93,9 @@ static GArray *find_vectors(const struct image *image, const struct memory *memo
                             struct plan *plan)
 {
     GArray *vectors = g_array_new(false, false, sizeof(struct plan_vector));
+    plan->is_microcontroller = find_handlers(image, vectors);
     const struct segment *segments = (const void *)memory->segments->data;
     for (guint i = 0; i < memory->segments->len; i++) {
-        plan->is_microcontroller |=
-            find_handlers(image, memory, &segments[i], plan->entry, vectors);
         plan->code_base =
             segments[i].is_code ? MIN(plan->code_base, segments[i].address & ~1U) : plan->code_base;
     }
@@ -151,7 +138,8 @@ static bool plan_routines(const struct program *program, const struct wishes *wi
             routine->address, routine->end,
             (is_chosen ? IS_CHOSEN : 0) | (routine->may_switch_stacks ? MAY_SWITCH_STACKS : 0) |
                 (routine->is_veneer ? IS_GLUE : 0) | (strcmp(name, "main") == 0 ? IS_MAIN : 0) |
-                (kernel && strcmp(name, kernel->fault) == 0 ? REPORTS_FAULT : 0),
+                (kernel && strcmp(name, kernel->fault) == 0 ? REPORTS_FAULT : 0) |
+                (kernel && strcmp(name, kernel->deferrer) == 0 ? DEFERS_RETURN : 0),
             ""};
         g_strlcpy(functions[i].name, name, sizeof functions[i].name);
     }
@@ -176,7 +164,6 @@ GByteArray *plan_tracing(struct image *image, const struct wishes *wishes, GErro
 {
     g_autoptr(Program) program = program_read_even_if_stripped(image);
     GElf_Ehdr header;
-    struct build build;
     gelf_getehdr(image->elf, &header);
     struct plan plan = wishes->settings;
     plan.function_count = program->routine_count;
@@ -184,10 +171,6 @@ GByteArray *plan_tracing(struct image *image, const struct wishes *wishes, GErro
     plan.entry = plan.code_base = (uint32_t)header.e_entry & ~1U;
     plan.are_unnamed_chosen = wishes->choice.only->len == 0;
     plan.has_start = wishes->start;
-    if (read_build(image, &build, "", NULL)) {
-        plan.ram_start = (uint32_t)build.board->ram_start;
-        plan.ram_end = (uint32_t)build.board->ram_end;
-    }
     g_autoptr(GByteArray) bytes = g_byte_array_set_size(
         g_byte_array_new(),
         (guint)(sizeof plan + plan.function_count * sizeof(struct plan_function)));

@@ -156,22 +156,20 @@ static bool spawn(struct qemu *qemu, const struct qemu_request *request, GPtrArr
     int targets[PASSED_DESCRIPTORS];
     for (int i = 0; i < PASSED_DESCRIPTORS; i++)
         targets[i] = QEMU_TRACE_DESCRIPTOR + i;
-    /* A user's own command keeps its folder and its outputs. */
+    /* A user's own command keeps its outputs. */
     int messages = request->own_command ? -1 : qemu->outputs[QEMU_MESSAGES];
     g_autoptr(GError) failure = NULL;
-    return g_spawn_async_with_pipes_and_fds(
-               request->own_command ? NULL : qemu->folder, words, (const char *const *)environment,
-               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL, -1, messages,
-               messages, sources, targets, PASSED_DESCRIPTORS, &qemu->process, NULL, NULL, NULL,
-               &failure) ||
+    return g_spawn_async_with_pipes_and_fds(NULL, words, (const char *const *)environment,
+                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                            end_with_parent, NULL, -1, messages, messages, sources,
+                                            targets, PASSED_DESCRIPTORS, &qemu->process, NULL, NULL,
+                                            NULL, &failure) ||
            explain_spawn(words[0], failure, error);
 }
 
 struct qemu *qemu_start(const struct qemu_request *request, GError **error)
 {
-    g_autoptr(GPtrArray) command = qemu_command(request, error);
-    if (!command)
-        return NULL;
+    g_autoptr(GPtrArray) command = NULL;
     struct qemu *qemu = g_new(struct qemu, 1);
     *qemu = (struct qemu){.has_exited = true,
                           .outputs = {-1, -1, -1, -1},
@@ -180,6 +178,7 @@ struct qemu *qemu_start(const struct qemu_request *request, GError **error)
     int files[] = {-1, -1};
     bool has_started =
         make_outputs(qemu, error) && make_link(qemu, error) &&
+        (command = qemu_command(request, qemu->folder, error)) &&
         (files[0] = memory_file(plugin_start, (uintptr_t)plugin_end - (uintptr_t)plugin_start,
                                 error)) >= 0 &&
         (files[1] = memory_file(request->plan ? request->plan->data : NULL,

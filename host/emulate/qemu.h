@@ -38,7 +38,7 @@ struct qemu_request {
     const struct image *image;
     /* 0 means the finest. */
     uint64_t clock_hz;
-    /* With one, the plugin traces the image, and then the command may be the user's own. */
+    /* With one, the plugin traces the image. */
     const GByteArray *plan;
     char *const *own_command;
 };

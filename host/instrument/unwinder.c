@@ -1,6 +1,7 @@
 #include "host/instrument/unwinder.h"
 
 #include "host/elf/frames.h"
+#include "host/elf/vectors.h"
 #include "host/instrument/flow.h"
 #include "host/isa/disassembly.h"
 
@@ -13,7 +14,7 @@ enum {
 /* What is known of an address. */
 struct step {
     uint32_t routine;
-    bool has_rule;
+    bool has_rule, is_handler;
     struct frame_rule rule;
     /* The call that it is inside of, or NULL. */
     const struct site *call;
@@ -23,6 +24,7 @@ struct unwinder {
     const struct program *program;
     uint32_t code_base, exit_probe;
     GHashTable *steps;
+    GArray *handlers;
 };
 
 struct unwinder *unwinder_new(const struct program *program, uint32_t code_base)
@@ -30,13 +32,15 @@ struct unwinder *unwinder_new(const struct program *program, uint32_t code_base)
     const struct function_symbol *probe = image_function_named(program->image, "rts_exit_probe");
     struct unwinder *unwinder = g_new(struct unwinder, 1);
     *unwinder = (struct unwinder){program, code_base, probe ? (uint32_t)probe->address : 0,
-                                  g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                                  g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                  image_handlers(program->image)};
     return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
     g_hash_table_unref(unwinder->steps);
+    g_array_unref(unwinder->handlers);
     g_free(unwinder);
 }
 
@@ -86,6 +90,11 @@ static const struct step *step_at(struct unwinder *unwinder, uint32_t address)
     step->routine = index;
     step->has_rule = image_frame_at(program->image, address, &step->rule) ||
                      read_rule_from_code(program, routine, address, &step->rule);
+    /* On Cortex-M a handler is an ordinary function, with an exception's return value for a link.
+     */
+    step->is_handler = strcmp(routine->symbol->symbol, "rts_irq_entry") == 0;
+    for (guint i = 0; i < unwinder->handlers->len; i++)
+        step->is_handler |= g_array_index(unwinder->handlers, uint32_t, i) == routine->address;
     for (uint32_t i = 0; i < routine->site_count; i++) {
         const struct site *site = &routine_sites(program, routine)[i];
         if (site->kind != SITE_TAIL && address - site->address <= INSIDE_CALL)
@@ -136,7 +145,7 @@ static uint32_t take_return(const struct unwinder *unwinder, const struct note *
     const struct stack_word *link = g_steal_pointer(&cursor->registers[FRAME_LINK]);
     if (!link || link->kind != RTS_ENTRY_CODE)
         return 0;
-    if (unwinder->code_base + link->value == unwinder->exit_probe)
+    if (((unwinder->code_base + link->value) & ~1U) == unwinder->exit_probe)
         link = word_at(note, cursor->stack_offset, true);
     return link ? ((unwinder->code_base + link->value) & ~1U) - INSIDE_CALL : 0;
 }
@@ -183,9 +192,10 @@ void unwind(struct unwinder *unwinder, const struct note *note, struct backtrace
     while (step->routine != NO_ROUTINE && backtrace->count < MAX_BACKTRACE_FRAMES - MAX_JUMPS) {
         uint32_t routine = step->routine;
         backtrace->frames[backtrace->count++] = (struct backtrace_frame){routine, address};
-        if (!step->has_rule || !leave_frame(note, &step->rule, &cursor))
+        if (!step->is_handler && (!step->has_rule || !leave_frame(note, &step->rule, &cursor)))
             return;
-        backtrace->is_in_exception = step->rule.saved_at[FRAME_LINK] == FRAME_UNDEFINED;
+        backtrace->is_in_exception =
+            step->is_handler || step->rule.saved_at[FRAME_LINK] == FRAME_UNDEFINED;
         if (backtrace->is_in_exception ||
             cursor.stack_offset == (int64_t)note->event.sample.to_top) {
             backtrace->is_cut = false;

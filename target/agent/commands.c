@@ -3,6 +3,7 @@
 #include "command_parser.h"
 #include "laps.h"
 #include "mode.h"
+#include "rtt.h"
 #include "sampler.h"
 #include "shadow.h"
 

@@ -2,7 +2,6 @@
 #ifndef RTS_CONFIG_H
 #define RTS_CONFIG_H
 
-#include "rts_port.h"
 #include "rtscope.h"
 
 #ifndef RTS_CORES
@@ -50,6 +49,17 @@
 #ifndef RTS_CATALOG_ENTRIES
 #define RTS_CATALOG_ENTRIES 256
 #endif
+
+/* Of the ring that a debug probe polls, and where that lies. */
+#ifndef RTS_RTT_BYTES
+#define RTS_RTT_BYTES 4096
+#endif
+#ifndef RTS_RTT_PLACE
+#define RTS_RTT_PLACE
+#endif
+
+#include "rts_arch.h"
+#include "rts_port.h"
 
 /* A smaller ring would be all reserve. */
 #define RTS_LEAST_RING_BYTES 512

@@ -75,9 +75,9 @@ void rts_drain_now(struct rts_core *core, rts_port_mask_t unmasked)
 
 static void report_skipped_calls(struct rts_core *core, rts_port_mask_t unmasked)
 {
-    uint32_t calls = core->skipped_calls;
-    if (calls > 0 && core->state == RTS_CORE_RECORDING && core->mode != RTS_MODE_TOTALS) {
-        core->skipped_calls = 0;
+    if (core->skipped_calls > 0 && core->state == RTS_CORE_RECORDING &&
+        core->mode != RTS_MODE_TOTALS) {
+        uint32_t calls = __atomic_exchange_n(&core->skipped_calls, 0, __ATOMIC_RELAXED);
         RTS_ADD(core, unmasked, SKIPPED, calls);
     }
 }

@@ -21,6 +21,16 @@ static uint32_t code_offset(const void *address)
     return (uint32_t)((uintptr_t)address - (uintptr_t)rts_code_start);
 }
 
+/* Its plugin can only find memory in which code has run. */
+static void show_clock_to_emulator(struct rts_core *core)
+{
+    *(volatile int64_t *)&core->clock.bias =
+        (int64_t)rts_port_clock_hz() << 32 | RTS_PORT_RETURN_CODE;
+    rts_port_take_interrupts();
+    ((void (*)(void))((uintptr_t)&core->clock | RTS_PORT_CODE_BIT))();
+    *(volatile int64_t *)&core->clock.bias = 0;
+}
+
 void rts_hook_core_start(const void *stack_base, size_t stack_size, struct rts_return *returns,
                          size_t return_count)
 {
@@ -31,6 +41,8 @@ void rts_hook_core_start(const void *stack_base, size_t stack_size, struct rts_r
     rts_shadow_init(&core->irq_shadow, returns, return_count, 0, UINTPTR_MAX - 1);
     core->shadow = (struct rts_shadow *)&rts_no_shadow;
     rts_stacks_add(&core->irq_stack, stack_base, stack_size, 0, rts_core_number(core));
+    if (RTS_CORES > 1 && RTS_PORT_IS_EMULATED)
+        show_clock_to_emulator(core);
     rts_port_set_core_state(core);
     rts_counters_start(core);
     if (core == rts_cores) {
@@ -131,6 +143,10 @@ void rts_hook_irq_enter(uint32_t number, const void *interrupted)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
+    if (core->state == RTS_CORE_OFF) {
+        rts_port_restore(unmasked);
+        return;
+    }
     if (RTS_COUNTER_COUNT > 0)
         rts_counters_note_irq(core);
     RTS_ADD(core, unmasked, IRQ_ENTER, number);
@@ -155,9 +171,12 @@ void rts_hook_irq_exit(void)
     rts_port_mask_t unmasked = rts_port_mask();
     struct rts_core *core = rts_port_core_state();
     RTS_ADD(core, unmasked, IRQ_EXIT, );
-    core->depth--;
-    if (--core->irq_nesting == 0)
-        core->shadow = rts_shadow_of_thread(core);
+    /* It is 0 on a core that is off, and after an exit that had no entry. */
+    if (core->irq_nesting > 0) {
+        core->depth--;
+        if (--core->irq_nesting == 0)
+            core->shadow = rts_shadow_of_thread(core);
+    }
     rts_port_restore(unmasked);
 }
 
@@ -185,6 +204,8 @@ void rts_hook_tick(void)
 void rts_hook_mask(const void *caller)
 {
     struct rts_core *core = rts_port_core_state();
+    if (core->state == RTS_CORE_OFF)
+        return;
     core->masked_by = caller;
     core->masked_at = rts_port_clock();
 }

@@ -1,6 +1,7 @@
 #include "outbox.h"
 
 #include "rtscope.h"
+#include "rtt.h"
 
 struct rts_lock rts_outbox_lock;
 

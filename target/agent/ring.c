@@ -24,7 +24,7 @@ RTS_SURVIVING struct rts_core rts_cores[RTS_CORES];
 
 /* For the emulator's plugin, which takes the other cores' turns out of these clocks. */
 __attribute__((used, section(".rts_clocks"))) static const uintptr_t clock_places[] = {
-    (uintptr_t)&rts_cores[0].clock, sizeof rts_cores[0]};
+    (uintptr_t)&rts_cores[0].clock, sizeof rts_cores[0], RTS_CORES};
 
 /* The port hands this out until a core starts. It is constant, so a probe may fire before RAM is
  * ready. */
@@ -180,6 +180,8 @@ bool rts_ring_make_room(enum rts_cause cause, rts_port_mask_t unmasked)
         if (RTS_COUNTER_COUNT > 0 && !rts_is_measuring_costs)
             append(core, RTS_WORD(COUNTS), counts);
     } else if (!is_open(core)) {
+        if (cause == RTS_CAUSE_ENTRY)
+            rts_count_if_urgent();
         return false;
     }
     bool is_roomy = tend(core, unmasked);

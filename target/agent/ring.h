@@ -131,6 +131,13 @@ static inline unsigned rts_ring_used(const struct rts_core *core)
     return (unsigned)(used < 0 ? used + RTS_RING_SLOTS : used);
 }
 
+/* A call in an interrupt that the agent never masks records nothing, and is counted. */
+static inline void rts_count_if_urgent(void)
+{
+    if (rts_port_is_urgent())
+        __atomic_fetch_add(&rts_cores[rts_port_core_number()].skipped_calls, 1, __ATOMIC_RELAXED);
+}
+
 /* Sends the next record the slow way. From any core. */
 static inline void rts_ring_clear_limit(struct rts_core *core)
 {

@@ -69,6 +69,7 @@ bool rts_shadow_enter_slowly(uintptr_t stack_key, rts_port_mask_t unmasked,
                              uintptr_t return_address)
 {
     struct rts_core *core = rts_port_core_state();
+    rts_count_if_urgent();
     if ((core->shadow == &rts_no_shadow && core->irq_nesting == 0) ||
         core->state >= RTS_CORE_PAUSED)
         return false;

@@ -62,7 +62,7 @@ static json_t *edges_of(const GByteArray *bytes)
 {
     assert_true(g_file_set_contents("damaged.raw", (const char *)bytes->data, bytes->len, NULL));
     record("--input damaged.raw");
-    return report("graph --function 'file:counts.c' --run firmware");
+    return report("graph --run firmware");
 }
 
 static void assert_survives_damage(const char *variables)

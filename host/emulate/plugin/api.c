@@ -2,6 +2,8 @@
 
 #include <glib.h>
 #include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "host/emulate/plan.h"
 #include "host/emulate/plugin/true_core.h"
@@ -190,11 +192,25 @@ bool plugin_access_is_device(uint32_t access, uint64_t address)
     return place && qemu_plugin_hwaddr_is_io(place);
 }
 
-bool plugin_read_memory(uint64_t address, void *bytes, size_t size)
+/* Version 1 has no call that reads memory. Up to QEMU 8.1, its description of an access has the
+ * host's address in the second word, and later a physical one. */
+struct guest_place plugin_place_of(uint32_t access, uint64_t address)
 {
+    const char *const *words = version == 1 ? qemu_plugin_get_hwaddr(access, address) : NULL;
+    bool is_known = words && !qemu_plugin_hwaddr_is_io(words) && (uintptr_t)words[1] > UINT32_MAX;
+    return (struct guest_place){(uint32_t)address, is_known ? words[1] : NULL};
+}
+
+bool plugin_read_memory(struct guest_place place, uint32_t offset, void *bytes, size_t size)
+{
+    /* It fails where a plain copy would crash. */
+    if (place.in_host)
+        return process_vm_readv(getpid(), &(struct iovec){bytes, size}, 1,
+                                &(struct iovec){(char *)place.in_host + offset, size}, 1,
+                                0) == (ssize_t)size;
     g_autoptr(GByteArray) read = g_byte_array_new();
-    bool is_read =
-        qemu_plugin_read_memory_vaddr && qemu_plugin_read_memory_vaddr(address, read, size);
+    bool is_read = place.address && qemu_plugin_read_memory_vaddr &&
+                   qemu_plugin_read_memory_vaddr(place.address + offset, read, size);
     if (is_read)
         memcpy(bytes, read->data, size);
     return is_read;

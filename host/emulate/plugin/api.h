@@ -41,8 +41,16 @@ uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction);
 
 bool plugin_access_is_device(uint32_t access, uint64_t address);
 
-/* False if this QEMU has no call for it, or nothing is there. */
-bool plugin_read_memory(uint64_t address, void *bytes, size_t size);
+/* Where an access went. `in_host` is NULL unless this QEMU needs it to read there. */
+struct guest_place {
+    uint32_t address;
+    const char *in_host;
+};
+
+struct guest_place plugin_place_of(uint32_t access, uint64_t address);
+
+/* False if this QEMU has no way to, or nothing is there. */
+bool plugin_read_memory(struct guest_place place, uint32_t offset, void *bytes, size_t size);
 
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);

@@ -188,6 +188,7 @@ static bool ends_exception(const struct context *context, struct exit exit,
     if (!tracer.plan.is_microcontroller || !top_exception(context))
         return block->ends_exception;
     return top_frame(context)->return_address == 0 &&
+           !(has_role(next, DEFERS_RETURN) && is_entry(next)) &&
            (block->flow == FLOW_RETURN || (block->flow == FLOW_INDIRECT_JUMP && !is_entry(next)));
 }
 
@@ -273,6 +274,11 @@ __attribute__((noinline)) static void follow_slowly(struct core *core, struct ex
     if (is_leaving && top_exception(core->context)) {
         exit = top_exception(core->context)->interrupted;
         end_exception(core);
+        if (has_role(exit.block, DEFERS_RETURN) && !can_follow(exit, next) &&
+            top_exception(core->context)) {
+            exit = top_exception(core->context)->interrupted;
+            end_exception(core);
+        }
         is_leaving = false;
         /* The handler may have chosen another place to go on. */
         if (!can_follow(exit, next) && !next->vector) {

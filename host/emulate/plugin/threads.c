@@ -1,8 +1,5 @@
 /* Tells threads apart by their stacks. A switch pushes registers, sets the stack pointer and pops
  * others: the place of that first pop is where some thread last pushed, or it is a new one. */
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include "host/emulate/plugin/tracer.h"
 
 /* By where their registers lie; by where their first ones lay. */
@@ -94,27 +91,17 @@ void context_take_core(struct core *core, struct context *context)
         file_under(core, switched_out, old->saved_at, old);
 }
 
-/* Version 1 has no call for it, but gives the host's address of the code. */
-static bool read_memory(uint32_t address, void *bytes, size_t size)
-{
-    uint32_t offset = address - tracer.plan.ram_start;
-    if (tracer.ram && (uint64_t)offset + size <= tracer.plan.ram_end - tracer.plan.ram_start)
-        return process_vm_readv(getpid(), &(struct iovec){bytes, size}, 1,
-                                &(struct iovec){(char *)tracer.ram + offset, size}, 1,
-                                0) == (ssize_t)size;
-    return plugin_read_memory(address, bytes, size);
-}
-
 static struct context *new_thread(struct core *core, const struct stack_watch *watch)
 {
     struct context *context = context_new(false);
     context->born_at = watch->loaded_at;
     file_under(core, born, context->born_at, context);
-    context->has_own_name = tracer.plan.name_bytes > 0 && watch->record &&
-                            read_memory(watch->record + tracer.plan.name_offset, context->name,
-                                        MIN(tracer.plan.name_bytes, sizeof context->name)) &&
-                            read_memory(watch->record + tracer.plan.priority_offset,
-                                        &context->priority, sizeof context->priority);
+    context->has_own_name =
+        tracer.plan.name_bytes > 0 &&
+        plugin_read_memory(watch->record, tracer.plan.name_offset, context->name,
+                           MIN(tracer.plan.name_bytes, sizeof context->name)) &&
+        plugin_read_memory(watch->record, tracer.plan.priority_offset, &context->priority,
+                           sizeof context->priority);
     return context;
 }
 
@@ -139,7 +126,8 @@ static bool is_new_thread(const struct core *core, const struct block *next, boo
     const struct context *context = core->context;
     if (ends_exception)
         return !has_stored_at(top_exception(context), core->watch.loaded_at);
-    if (next->address == top_frame(context)->return_address || next->vector)
+    if (next->address == top_frame(context)->return_address || next->vector ||
+        has_role(next, DEFERS_RETURN))
         return false;
     /* With no symbols to tell an entry by, longjmp and the like show by staying on their stack. */
     uint32_t loaded_at = core->watch.loaded_at;
@@ -161,13 +149,12 @@ bool threads_follow(struct core *core, struct exit exit, const struct block *nex
     return context;
 }
 
-void threads_on_stack_set(unsigned number, void *unused)
+void threads_on_stack_set(unsigned number, void *is_in_use)
 {
-    (void)unused;
     struct stack_watch *watch = &tracer.cores[number % MAX_CORES].watch;
     /* A microcontroller's handler loads through another register, before it sets the thread's
      * stack. */
-    watch->is_armed = !tracer.plan.is_microcontroller;
+    watch->is_armed = is_in_use;
     watch->loaded_at = watch->is_armed ? 0 : watch->candidate;
     watch->last_instruction = NULL;
 }
@@ -214,5 +201,5 @@ void threads_on_other_access(unsigned number, uint32_t access, uint64_t address,
 {
     struct stack_watch *watch = &tracer.cores[number % MAX_CORES].watch;
     if (is_first_access(watch, instruction) && !qemu_plugin_mem_is_store(access))
-        watch->last_load = (uint32_t)address;
+        watch->last_load = plugin_place_of(access, address);
 }

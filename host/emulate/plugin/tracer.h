@@ -107,7 +107,7 @@ struct stack_watch {
     /* On a microcontroller: the first load of several registers since the last such store. */
     uint32_t candidate;
     /* The last load from elsewhere before that: the thread's record. */
-    uint32_t record, last_load;
+    struct guest_place record, last_load;
     const void *last_instruction;
 };
 
@@ -143,8 +143,6 @@ extern struct tracer {
     struct function *functions;
     const struct plan_mapping *mappings;
     const struct plan_vector *vectors;
-    /* The host's address of the plan's RAM, or NULL. */
-    const char *ram;
     unsigned core_count;
     struct core cores[MAX_CORES];
 } tracer;
@@ -218,6 +216,11 @@ static inline struct exception *top_exception(const struct context *context)
 {
     guint count = context->exceptions->len;
     return count ? &g_array_index(context->exceptions, struct exception, count - 1) : NULL;
+}
+
+static inline bool has_role(const struct block *block, enum function_role role)
+{
+    return block->function && block->function->planned.roles & role;
 }
 
 static inline bool is_entry(const struct block *block)

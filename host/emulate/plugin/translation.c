@@ -163,20 +163,14 @@ static void watch_stack(struct qemu_plugin_insn *translated, const struct instru
                        : tracer.plan.function_count > 0)
         return;
     if (instruction->traits & SWITCHES_STACK)
-        plugin_call_at(translated, threads_on_stack_set, NULL);
+        plugin_call_at(translated, threads_on_stack_set,
+                       GINT_TO_POINTER(!tracer.plan.is_microcontroller ||
+                                       instruction->traits & (SETS_STACK | LOADS_STACK)));
     if (instruction->traits & ACCESSES_STACK ||
         (tracer.plan.is_microcontroller && instruction->traits & ACCESSES_LIST))
         plugin_call_at_accesses(translated, threads_on_stack_access, step);
     else if (instruction->traits & ACCESSES_MEMORY && tracer.plan.name_bytes > 0)
         plugin_call_at_accesses(translated, threads_on_other_access, step);
-}
-
-static void note_ram(const struct qemu_plugin_insn *instruction)
-{
-    uint32_t offset = (uint32_t)qemu_plugin_insn_vaddr(instruction) - tracer.plan.ram_start;
-    const char *place = qemu_plugin_insn_haddr(instruction);
-    if (place && offset < tracer.plan.ram_end - tracer.plan.ram_start)
-        tracer.ram = place - offset;
 }
 
 static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
@@ -215,7 +209,6 @@ void tracer_translate(struct qemu_plugin_tb *translated)
     if (count == 0)
         return;
     decode_all(translated, count, decoded, own);
-    note_ram(qemu_plugin_tb_get_insn(translated, 0));
     for (size_t first = 0, end = 0, counted = 0; first < count; first = end) {
         while (end < count && own[end]->function == own[first]->function)
             end++;

@@ -2,10 +2,10 @@
  *
  * Arguments: out=DESCRIPTOR, flush=ADDRESS, open=ADDRESS, and stamp=ADDRESS for each of the agent's
  * clock reads. For totals mode: sum=ADDRESS for each read that goes into the sums, and
- * clock=ADDRESS, stride=BYTES and tick=NS for the cores' struct rts_sum_clock, which must be in the
- * code's RAM. */
+ * clock=ADDRESS and stride=BYTES for the cores' struct rts_sum_clock. */
 #include <libdeflate.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +25,9 @@ struct core {
     uint64_t away, away_unsummed;
     uint32_t stamps;
     uint32_t frames;
+    /* The host's address of its struct rts_sum_clock, or NULL; and the clock's rate. */
+    uint8_t *clock;
+    uint32_t clock_hz;
     /* The end of the frame that is being filled, or NULL. */
     uint8_t *out;
     uint8_t frame[RTS_MAX_BODY_BYTES];
@@ -39,8 +42,7 @@ static struct site {
     plugin_callback *callback;
 } sites[MAX_STAMP_SITES];
 static size_t site_count;
-static uint64_t clock_address, clock_stride, tick_ns;
-static uint8_t *first_clock;
+static uint64_t clock_address, clock_stride;
 
 static uint32_t crc32(const uint8_t *bytes, size_t size)
 {
@@ -110,21 +112,31 @@ static void on_sum_stamp(unsigned number, void *unused)
 {
     (void)unused;
     struct core *core = &cores[number % MAX_CORES];
+    static bool has_warned;
     if (core->away_unsummed == 0)
         return;
+    if (core->clock_hz == 0) {
+        if (!has_warned)
+            fputs("rtscope: the other cores' turns stay in totals and samples; define "
+                  "RTS_PORT_IS_EMULATED\n",
+                  stderr);
+        has_warned = true;
+        return;
+    }
     uint64_t executed = plugin_executed_by_all();
-    uint64_t away = (core->away_unsummed << RTS_COST_FRACTION_BITS) / tick_ns;
+    uint64_t away = (uint64_t)(((unsigned __int128)core->away_unsummed << RTS_COST_FRACTION_BITS) *
+                               core->clock_hz / 1000000000);
     struct {
         uint64_t bias, away;
         uint32_t away_ns, left_ns_ago, back_ns_ago;
     } __attribute__((packed)) clock;
-    memcpy(&clock, first_clock + number * clock_stride, sizeof clock);
+    memcpy(&clock, core->clock, sizeof clock);
     clock.bias -= away;
     clock.away += away;
     clock.away_ns += (uint32_t)core->away_unsummed;
     clock.left_ns_ago = (uint32_t)(executed - core->left_at);
     clock.back_ns_ago = (uint32_t)(executed - core->back_at);
-    memcpy(first_clock + number * clock_stride, &clock, sizeof clock);
+    memcpy(core->clock, &clock, sizeof clock);
     core->away_unsummed = 0;
 }
 
@@ -165,6 +177,19 @@ static bool is_wait_for_interrupt(const struct qemu_plugin_insn *instruction)
     return bits == 0xe320f003 || bits == 0xbf30 || bits == 0x8003f3af;
 }
 
+/* QEMU gives the host's address only of code. So each core once runs a return in its clock's place,
+ * with the rate in the next word. */
+static void find_clock(const struct qemu_plugin_insn *instruction, uint64_t address)
+{
+    uint64_t offset = address - clock_address;
+    if (clock_stride == 0 || offset >= MAX_CORES * clock_stride || offset % clock_stride != 0)
+        return;
+    struct core *core = &cores[offset / clock_stride];
+    core->clock = qemu_plugin_insn_haddr(instruction);
+    if (core->clock)
+        memcpy(&core->clock_hz, core->clock + sizeof(uint32_t), sizeof core->clock_hz);
+}
+
 static void translate(struct qemu_plugin_tb *block)
 {
     plugin_call_at_block(block, on_block, NULL);
@@ -173,9 +198,7 @@ static void translate(struct qemu_plugin_tb *block)
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
         plugin_callback *callback =
             is_wait_for_interrupt(instruction) ? on_sleep : callback_at(address);
-        if (callback == on_sum_stamp)
-            first_clock =
-                (uint8_t *)qemu_plugin_insn_haddr(instruction) + (int64_t)(clock_address - address);
+        find_clock(instruction, address);
         if (callback)
             plugin_call_at(instruction, callback, NULL);
         /* By instruction and not by block, since blocks are left early. */
@@ -211,8 +234,7 @@ plugin_translator *turns_install(int count, char **arguments)
                  !read_site(argument, "flush=", on_flush) &&
                  !read_site(argument, "open=", on_open) &&
                  !read_number(argument, "clock=", &clock_address) &&
-                 !read_number(argument, "stride=", &clock_stride) &&
-                 !read_number(argument, "tick=", &tick_ns))
+                 !read_number(argument, "stride=", &clock_stride))
             return NULL;
     }
     /* An empty frame, so that the host knows that turns are reported even if there are none. */

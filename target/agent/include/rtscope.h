@@ -52,6 +52,18 @@ RTS_API(void rts_drain(void))
 /* Writes console text between two frames, on a link that the console shares. Waits for the link. */
 RTS_API(void rts_write_text(const char *text, size_t length))
 
+/* The link for a debug probe; call one before the agent starts. The first makes an RTT control
+ * block with one channel. The second takes that channel of the firmware's own, which must be set
+ * up. */
+RTS_API(void rts_rtt_start(void))
+RTS_API(void rts_rtt_attach(void *control_block, unsigned channel))
+
+/* On Cortex-M. The clock has stood still for that many ticks, as in a deep sleep; or, with
+ * RTS_PORT_CLOCK_VARIES, its counter has just changed its rate. Caller: before interrupts are taken
+ * again, while no other core runs. */
+RTS_API(void rts_clock_has_stood(uint64_t ticks))
+RTS_API(void rts_clock_runs_at(uint32_t hz))
+
 /* Jobs (docs/jobs.md). A thread needs none of these: its jobs follow from its sleeps and waits.
  * Once it marks one itself, it has no others. The deadline is that of the calling thread's jobs; 0
  * is none. */

@@ -11,6 +11,11 @@ typedef unsigned rts_port_mask_t;
  */
 #define RTS_PORT_EXIT_FRAME_BYTES 32
 
+/* An instruction that returns, and what a pointer to it has in bit 0. */
+#define RTS_PORT_RETURN_CODE 0xe12fff1eU
+#define RTS_PORT_CODE_BIT 0U
+
+#define rts_port_is_urgent() false
 #define rts_port_restore arch_irq_restore
 #define rts_port_unmask arch_irq_enable
 #define rts_port_was_masked arch_irq_was_masked

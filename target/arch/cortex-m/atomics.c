@@ -1,0 +1,66 @@
+/* What the compiler calls for atomic operations on ARMv6-M, which has no instructions for them. A
+ * firmware's own take their place. */
+#include "target/agent/config.h"
+
+#ifndef RTS_PORT_LOCK_CORES
+#define RTS_PORT_LOCK_CORES() ((void)0)
+#define RTS_PORT_UNLOCK_CORES() ((void)0)
+#endif
+
+enum atomic_change {
+    ATOMIC_STORE,
+    ATOMIC_ADD,
+    ATOMIC_STORE_IF_EQUAL,
+};
+
+static uint32_t rts_change_atomically(volatile uint32_t *word, enum atomic_change change,
+                                      uint32_t value, uint32_t expected)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    RTS_PORT_LOCK_CORES();
+    __asm__ volatile("dmb" : : : "memory");
+    uint32_t old = *word;
+    if (change != ATOMIC_STORE_IF_EQUAL || old == expected)
+        *word = change == ATOMIC_ADD ? old + value : value;
+    __asm__ volatile("dmb" : : : "memory");
+    RTS_PORT_UNLOCK_CORES();
+    rts_port_restore(unmasked);
+    return old;
+}
+
+/* Under names of their own in C, where the compiler claims to know the real ones. */
+#define LIBRARY_CALL(type, name, parameters)                              \
+    __attribute__((weak)) type rts_##name parameters __asm__("__" #name); \
+    type rts_##name parameters
+
+LIBRARY_CALL(uint32_t, atomic_exchange_4, (volatile uint32_t * word, uint32_t value))
+{
+    return rts_change_atomically(word, ATOMIC_STORE, value, 0);
+}
+
+LIBRARY_CALL(uint32_t, atomic_fetch_add_4, (volatile uint32_t * word, uint32_t value))
+{
+    return rts_change_atomically(word, ATOMIC_ADD, value, 0);
+}
+
+LIBRARY_CALL(bool, atomic_compare_exchange_4,
+             (volatile uint32_t * word, uint32_t *expected, uint32_t value))
+{
+    uint32_t wanted = *expected;
+    *expected = rts_change_atomically(word, ATOMIC_STORE_IF_EQUAL, value, wanted);
+    return *expected == wanted;
+}
+
+#ifdef __clang__
+LIBRARY_CALL(uint32_t, atomic_load_4, (const volatile uint32_t *word))
+{
+    uint32_t value = *word;
+    __asm__ volatile("dmb" : : : "memory");
+    return value;
+}
+
+LIBRARY_CALL(void, atomic_store_4, (volatile uint32_t * word, uint32_t value))
+{
+    rts_change_atomically(word, ATOMIC_STORE, value, 0);
+}
+#endif
