@@ -8,6 +8,7 @@ MAKEFLAGS += --no-print-directory
 all: $(BUILD)/rtscope
 
 include host/host.mk
+include kit/kit.mk
 include tests/tests.mk
 
 firmware: $(if $(filter off,$(AGENT))$(filter compiler none,$(PROBES)),,$(BUILD)/rtscope)

@@ -14,18 +14,18 @@ void __real__free_r(struct _reent *state, void *block);
 
 /* They call each other, and only the outermost call is the program's. Under malloc's lock, which
  * also puts the reports in order. */
-static unsigned depth;
+static unsigned allocator_depth;
 
 static inline __attribute__((always_inline)) void enter(struct _reent *state)
 {
     __malloc_lock(state);
-    depth++;
+    allocator_depth++;
 }
 
 static inline __attribute__((always_inline)) void *leave(struct _reent *state, void *block,
                                                          size_t bytes)
 {
-    if (--depth == 0 && (block || bytes > 0))
+    if (--allocator_depth == 0 && (block || bytes > 0))
         rts_hook_allocate(block, bytes);
     __malloc_unlock(state);
     return block;
@@ -56,7 +56,7 @@ void *__wrap__realloc_r(struct _reent *state, void *old, size_t bytes)
 {
     enter(state);
     void *block = __real__realloc_r(state, old, bytes);
-    if (depth == 1 && (block || bytes == 0))
+    if (allocator_depth == 1 && (block || bytes == 0))
         rts_hook_free(old);
     return leave(state, block, bytes);
 }
@@ -65,7 +65,7 @@ void *__wrap__realloc_r(struct _reent *state, void *old, size_t bytes)
 void __wrap__free_r(struct _reent *state, void *block)
 {
     enter(state);
-    if (depth == 1)
+    if (allocator_depth == 1)
         rts_hook_free(block);
     __real__free_r(state, block);
     leave(state, NULL, 0);

@@ -221,7 +221,12 @@
       F(address, "of its start") \
       F(invalidations, "how often a write took it from another core") \
       F(words, "a bit for each word that was involved") \
-      F(cores, "and for each core"))
+      F(cores, "and for each core")) \
+    R(PORT_CHECK, port_check, 59, "", "What the agent has found out about its port. In an image frame.", \
+      F(clock, "0 it runs, 1 it stands still, 2 it goes back") \
+      F(skew, "the most ticks by which a core has read less than another had before") \
+      F(ticking, "a bit for each core that has had a tick") \
+      F(hook_faults, "bit 0: an interrupt had no exit; bit 1: no entry; bit 2: the drain ran outside one"))
 
 #define RTS_PLACE_FIELDS(F) \
       F(time_low, "the clock, bits 0 to 31") \
@@ -336,6 +341,18 @@ enum rts_mark_kind {
     RTS_MARK_VALUE,
     RTS_MARK_MESSAGE,
     RTS_MARK_KINDS,
+};
+
+enum rts_clock_state {
+    RTS_CLOCK_RUNS,
+    RTS_CLOCK_STANDS,
+    RTS_CLOCK_GOES_BACK,
+};
+
+enum rts_hook_fault {
+    RTS_HOOKS_LACK_EXIT = 1,
+    RTS_HOOKS_LACK_ENTRY = 2,
+    RTS_HOOKS_SKIP_DRAIN = 4,
 };
 
 enum rts_cause {

@@ -17,7 +17,7 @@ c_files() {
 }
 
 formatting() {
-    c_files boards host kernel-hooks protocol target tests | xargs clang-format --dry-run --Werror
+    c_files boards host kernel-hooks kit protocol target tests | xargs clang-format --dry-run --Werror
 }
 
 shell_scripts() {

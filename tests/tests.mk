@@ -55,7 +55,7 @@ lint: $(BUILD)/print_tables
 # Also writes the message table into its page.
 format: $(BUILD)/print_tables
 	$< | sed -i -e '/^| Type | Record/{e cat' -e '}' -e '/^| Type | Record/,/^$$/{/^$$/!d}' docs/protocol.md
-	clang-format -i $$(find boards host kernel-hooks protocol target tests -name '*.[ch]' -o -name '*.cpp')
+	clang-format -i $$(find boards host kernel-hooks kit protocol target tests -name '*.[ch]' -o -name '*.cpp')
 
 bench: all $(BUILD)/generate_workload
 	@for part in $${PARTS:-target accuracy image host samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done

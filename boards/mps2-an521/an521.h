@@ -9,14 +9,16 @@
 #define AN521_COUNTER_ADDRESS 0x50302018U
 
 enum {
-    /* One timer for each core. */
-    AN521_TIMER_IRQ = 3,
     /* The interrupts that a core raises for itself borrow the lines of unused pins. */
     AN521_FIRST_SPARE_IRQ = 72,
 };
 
-/* It interrupts once, on its own core, after that many ticks. */
-void an521_set_timer(unsigned core, uint32_t ticks);
+/* As RTS_PORT_SET_SAMPLER. SysTick counts at the clock's rate. */
+void an521_set_systick(uint32_t ticks);
+
+/* Sleeps until then or until an interrupt is pending, and takes none. The kernel's timer is lost.
+ */
+void an521_doze_until(uint64_t due);
 
 /* From the link_*.c that the build chooses. */
 void an521_start_link(void);

@@ -18,10 +18,14 @@ struct timer {
 #define TIMER(core) ((volatile struct timer *)(0x50000000 + 0x1000 * (core)))
 
 enum {
+    /* One for each core. */
+    TIMER_IRQ = 3,
     RESCHEDULE_IRQ = 6,
     HALT_IRQ = 7,
     IRQS = AN521_FIRST_SPARE_IRQ + REEF_IRQS,
     TIMER_RUNS_AND_INTERRUPTS = 1 << 0 | 1 << 3,
+    SYSTICK_TICKS = 1 << 24,
+    UNPEND_SYSTICK = 1 << 25,
     /* The counter wraps this soon after the boot, so that no fault in that can hide. */
     TICKS_BEFORE_WRAP = BOARD_CLOCK_HZ / 50,
 };
@@ -32,12 +36,12 @@ handler arch_reset, arch_fault_entry, arch_supervisor_entry, arch_irq_entry, rts
 #pragma GCC diagnostic ignored "-Woverride-init"
 __attribute__((used, section(".vectors"))) static handler *const vectors[CM_FIRST_IRQ + IRQS] = {
     [1] = arch_reset,
-    [2 ... CM_SYSTICK - 1] = arch_fault_entry,
+    [2 ... CM_SYSTICK] = arch_fault_entry,
     [CM_SVCALL] = arch_supervisor_entry,
-    [CM_SYSTICK... CM_FIRST_IRQ + IRQS - 1] = arch_irq_entry,
 #if RTS_ENABLED
-    [CM_FIRST_IRQ + AN521_TIMER_IRQ... CM_FIRST_IRQ + AN521_TIMER_IRQ + 1] = rts_sampler_entry,
+    [CM_SYSTICK] = rts_sampler_entry,
 #endif
+    [CM_FIRST_IRQ... CM_FIRST_IRQ + IRQS - 1] = arch_irq_entry,
 };
 
 void board_start(void)
@@ -48,23 +52,55 @@ void board_start(void)
     an521_start_link();
 }
 
-static uint32_t exception_of(enum reef_irq irq)
+static uint32_t line_of(enum reef_irq irq)
 {
-    return irq == REEF_IRQ_CLOCK        ? CM_SYSTICK
-           : irq == REEF_IRQ_RESCHEDULE ? CM_FIRST_IRQ + RESCHEDULE_IRQ
-           : irq == REEF_IRQ_HALT       ? CM_FIRST_IRQ + HALT_IRQ
-                                        : CM_FIRST_IRQ + AN521_FIRST_SPARE_IRQ + irq;
+    return irq == REEF_IRQ_CLOCK        ? TIMER_IRQ + arch_core_number()
+           : irq == REEF_IRQ_RESCHEDULE ? RESCHEDULE_IRQ
+           : irq == REEF_IRQ_HALT       ? HALT_IRQ
+                                        : AN521_FIRST_SPARE_IRQ + irq;
+}
+
+static uint32_t priority_of(enum reef_irq irq)
+{
+    return ARCH_KERNEL_CEILING + ((REEF_IRQS - 1U - irq) << 4);
 }
 
 void board_start_core(void)
 {
-    for (enum reef_irq irq = 0; irq < REEF_IRQS; irq++) {
-        uint32_t priority = ARCH_KERNEL_CEILING + ((REEF_IRQS - 1U - irq) << 4);
-        if (irq == REEF_IRQ_CLOCK)
-            cm_set_priority(CM_SYSTICK, priority);
-        else
-            cm_enable_irq(exception_of(irq) - CM_FIRST_IRQ, priority);
+    for (enum reef_irq irq = 0; irq < REEF_IRQS; irq++)
+        cm_enable_irq(line_of(irq), priority_of(irq));
+}
+
+/* Not SysTick: it repeats, and QEMU 7.2 then wakes a sleeping board a whole period late. */
+void arch_timer_set(uint64_t due)
+{
+    volatile struct timer *timer = TIMER(arch_core_number());
+    uint32_t line = line_of(REEF_IRQ_CLOCK);
+    timer->control = 0;
+    timer->interrupt = 1;
+    CM_NVIC_ICPR(line) = CM_NVIC_BIT(line);
+    uint64_t now = arch_clock();
+    if (due <= now) {
+        cm_raise_irq(line);
+        return;
     }
+    timer->value = due - now < INT32_MAX ? (uint32_t)(due - now) : INT32_MAX;
+    timer->control = TIMER_RUNS_AND_INTERRUPTS;
+}
+
+void an521_doze_until(uint64_t due)
+{
+    uint32_t exception = cm_exception_number();
+    uint32_t clock = CM_FIRST_IRQ + line_of(REEF_IRQ_CLOCK);
+    if (due <= arch_clock() || (exception != 0 && (exception < CM_FIRST_IRQ || exception == clock)))
+        return;
+    /* Only it is more urgent than the mask, and it may wake the core but not run. */
+    __asm__ volatile("cpsid i" : : : "memory");
+    cm_set_priority(clock, 0);
+    arch_timer_set(due);
+    arch_wait_for_interrupt();
+    cm_set_priority(clock, priority_of(REEF_IRQ_CLOCK));
+    __asm__ volatile("cpsie i" : : : "memory");
 }
 
 bool arch_start_core(unsigned core)
@@ -82,7 +118,10 @@ RTS_NO_PROBE enum reef_irq board_irq_acknowledge(uint32_t *token)
         DOORBELL(irq - RESCHEDULE_IRQ, arch_core_number())->clear = 1;
         return irq == HALT_IRQ ? REEF_IRQ_HALT : REEF_IRQ_RESCHEDULE;
     }
-    return irq < IRQS ? (enum reef_irq)(irq - AN521_FIRST_SPARE_IRQ) : REEF_IRQ_CLOCK;
+    if (irq >= AN521_FIRST_SPARE_IRQ)
+        return (enum reef_irq)(irq - AN521_FIRST_SPARE_IRQ);
+    TIMER(arch_core_number())->interrupt = 1;
+    return REEF_IRQ_CLOCK;
 }
 
 RTS_NO_PROBE void board_irq_finish(uint32_t token)
@@ -92,7 +131,7 @@ RTS_NO_PROBE void board_irq_finish(uint32_t token)
 
 void board_irq_raise(enum reef_irq irq, unsigned core_mask)
 {
-    uint32_t line = exception_of(irq) - CM_FIRST_IRQ;
+    uint32_t line = line_of(irq);
     arch_complete_accesses();
     if (line >= AN521_FIRST_SPARE_IRQ)
         cm_raise_irq(line);
@@ -101,14 +140,15 @@ void board_irq_raise(enum reef_irq irq, unsigned core_mask)
             DOORBELL(line - RESCHEDULE_IRQ, core)->set = 1;
 }
 
-void an521_set_timer(unsigned core, uint32_t ticks)
+void an521_set_systick(uint32_t ticks)
 {
-    TIMER(core)->control = 0;
-    TIMER(core)->interrupt = 1;
-    CM_NVIC_ICPR(AN521_TIMER_IRQ + core) = CM_NVIC_BIT(AN521_TIMER_IRQ + core);
-    TIMER(core)->reload = UINT32_MAX;
-    TIMER(core)->value = ticks;
-    TIMER(core)->control = TIMER_RUNS_AND_INTERRUPTS;
+    CM_SYST_CSR = CM_SYSTICK_RUNS & ~CM_SYSTICK_IS_ON;
+    CM_ICSR = UNPEND_SYSTICK;
+    if (ticks == 0)
+        return;
+    CM_SYST_RVR = ticks < SYSTICK_TICKS ? ticks : SYSTICK_TICKS - 1;
+    CM_SYST_CVR = 0;
+    CM_SYST_CSR = CM_SYSTICK_RUNS;
 }
 
 void board_power_off(void)

@@ -19,7 +19,7 @@ size_t an521_send(const uint8_t *bytes, size_t length)
 void an521_await_link(bool is_last_flush)
 {
     if (is_last_flush)
-        arch_doze_until(pace_ready_at(&pace));
+        an521_doze_until(pace_ready_at(&pace));
     pace_wait(&pace);
 }
 

@@ -20,8 +20,8 @@
 #define RTS_PORT_AWAIT_LINK(is_last_flush) an521_await_link(is_last_flush)
 #endif
 
-#define RTS_PORT_SAMPLER_IRQ() (AN521_TIMER_IRQ + arch_core_number())
-#define RTS_PORT_SET_SAMPLER(ticks) an521_set_timer(arch_core_number(), ticks)
+#define RTS_PORT_SAMPLER_IRQ() (CM_SYSTICK - CM_FIRST_IRQ)
+#define RTS_PORT_SET_SAMPLER(ticks) an521_set_systick(ticks)
 
 #define RTS_PORT_IS_EMULATED 1
 

@@ -43,6 +43,12 @@ const struct command commands[] = {
      "Have the target send its description, names and sums again", "--db motor.db"},
     {"shutdown", command_control, NULL, WITH(DB), "End the run and the daemon", "--db motor.db"},
     {"ports", command_ports, NULL, WITH(FORMAT), "The serial ports", "--format csv"},
+    {"kit", command_kit, "DIR", 0, "Write the agent into a Cortex-M firmware's own tree",
+     "vendor/rtscope"},
+    {"selftest", command_selftest, "FIRMWARE.elf",
+     WITH(QEMU) | WITH(CLOCK) | WITH(SERIAL) | WITH(BAUD) | WITH(CONNECT) | WITH(INPUT) |
+         WITH(DURATION) | WITH(FORMAT),
+     "Check a new port's clock, hooks, link and rings", "motor.elf --serial /dev/ttyACM0"},
     {"instrument", command_instrument, "IN.elf",
      WITH(OUTPUT) | WITH(ONLY) | WITH(SKIP) | WITH(BUDGET) | WITH(RUN) | WITH(DB) | WITH(FORMAT) |
          WITH(LIMIT) | WITH(SORT),

@@ -26,7 +26,7 @@ command_function command_record, command_summary, command_functions, command_thr
     command_edit_runs, command_ports, command_states, command_top, command_stat, command_jobs,
     command_explain, command_locks, command_irqs, command_marks, command_replay, command_diff,
     command_check, command_samples, command_annotate, command_heap, command_counters,
-    command_emulate, command_blocks, command_sharing, command_export;
+    command_emulate, command_blocks, command_sharing, command_export, command_kit, command_selftest;
 
 /* The report is about no run until open_run. */
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);

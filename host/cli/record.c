@@ -5,14 +5,11 @@
 #include <unistd.h>
 
 #include "host/cli/commands.h"
+#include "host/cli/source.h"
 #include "host/daemon/control.h"
 #include "host/daemon/recorder.h"
 #include "host/report/table.h"
 #include "host/report/text.h"
-
-enum {
-    DEFAULT_BAUD = 115200,
-};
 
 static volatile sig_atomic_t should_stop;
 static bool shows_progress, has_stored_run;
@@ -87,45 +84,6 @@ static void print_notice(const char *message)
     fprintf(stderr, "rtscope: %s\n", text);
 }
 
-static const char *source_name(const struct arguments *arguments, unsigned *count)
-{
-    static const enum option_number sources[] = {OPTION_QEMU, OPTION_SERIAL, OPTION_CONNECT,
-                                                 OPTION_INPUT, OPTION_RAM_DUMP};
-    const char *name = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        const char *value = arguments->options[sources[i]];
-        *count += value != NULL;
-        if (value)
-            name = sources[i] == OPTION_QEMU ? "QEMU"
-                   : strcmp(value, "-") == 0 ? "standard input"
-                                             : value;
-    }
-    return name;
-}
-
-static bool check_options(const struct arguments *arguments, GError **error)
-{
-    const char *const *options = arguments->options;
-    unsigned sources = 0;
-    source_name(arguments, &sources);
-    if (sources != 1)
-        return FAIL(
-            error,
-            "%s needs exactly one source; give --qemu, --serial, --connect, --input or --ram-dump",
-            arguments->command);
-    if (options[OPTION_BAUD] && !options[OPTION_SERIAL])
-        return FAIL(
-            error,
-            "--baud is the rate of --serial; leave it out, or pace QEMU's UART with make BAUD=N");
-    if (arguments->own_command && (!options[OPTION_QEMU] || options[OPTION_CLOCK]))
-        return FAIL(error, "what follows -- is the command for --qemu, and sets its own clock; "
-                           "give --qemu alone before it");
-    if (options[OPTION_CLOCK] && !options[OPTION_QEMU])
-        return FAIL(
-            error, "--clock sets the clock of --qemu; leave it out, as a firmware reports its own");
-    return true;
-}
-
 /* An earlier capture is replaced only by one that gave a run: until then the bytes go to `*draft`.
  */
 static bool open_raw(const struct arguments *arguments, struct recorder_plan *plan, char **draft,
@@ -147,27 +105,6 @@ static bool open_raw(const struct arguments *arguments, struct recorder_plan *pl
     plan->raw = fopen(*draft ? *draft : path, *draft ? "wbxe" : "wbe");
     return plan->raw || FAIL(error, "cannot write to %s: %s; choose another --save-raw", path,
                              g_strerror(errno));
-}
-
-static struct link *open_source(const void *argument, const struct image *image, GError **error)
-{
-    const struct arguments *arguments = argument;
-    int64_t baud = DEFAULT_BAUD;
-    if (arguments->options[OPTION_SERIAL])
-        return option_integer(arguments, OPTION_BAUD, 50, INT32_MAX, &baud, error)
-                   ? link_open_serial(arguments->options[OPTION_SERIAL], (int)baud, error)
-                   : NULL;
-    if (arguments->options[OPTION_RAM_DUMP])
-        return link_open_ram_dump(arguments->options[OPTION_RAM_DUMP], error);
-    if (arguments->options[OPTION_INPUT])
-        return link_open_file(arguments->options[OPTION_INPUT], error);
-    if (arguments->options[OPTION_CONNECT])
-        return link_open_socket(arguments->options[OPTION_CONNECT], error);
-    int64_t clock_hz = 0;
-    if (!option_integer(arguments, OPTION_CLOCK, 1000000, 1000000000, &clock_hz, error))
-        return NULL;
-    return link_open_qemu(
-        &(struct qemu_request){image, (uint64_t)clock_hz, NULL, arguments->own_command}, error);
 }
 
 static char *run_name(const struct arguments *arguments)
@@ -231,11 +168,12 @@ bool record_into(const struct arguments *arguments, struct recorder_plan *plan, 
 bool command_record(const struct arguments *arguments, GError **error)
 {
     struct recorder_plan plan = {
-        .recording.source = source_name(arguments, &(unsigned){0}),
+        .recording.source = source_name(arguments),
+        .recording.is_emulated = arguments->options[OPTION_QEMU],
         .open_link = open_source,
         .link_argument = arguments,
     };
-    if (!check_options(arguments, error) ||
+    if (!check_source(arguments, error) ||
         !option_time(arguments, OPTION_DURATION, 1, &plan.recording.duration_ns, error) ||
         !option_size(arguments, OPTION_KEEP_EVENTS, &plan.recording.most_event_bytes, error) ||
         !(plan.recording.image = image_open(arguments->operands[0], error)))

@@ -4,6 +4,7 @@
 #include "host/daemon/notes.h"
 #include "host/daemon/outcome.h"
 #include "host/daemon/tallies.h"
+#include "host/elf/vectors.h"
 #include "host/store/results.h"
 #include "host/store/scheduling.h"
 
@@ -18,6 +19,19 @@ enum {
     MAX_NAMED_FUNCTIONS = 1000000,
 };
 
+/* The kit numbers interrupts as the vector table does. */
+static GPtrArray *name_handlers(const struct image *image)
+{
+    g_autoptr(GArray) handlers = image_handlers(image);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; image_has_kit(image) && i < handlers->len; i++) {
+        uint32_t address = g_array_index(handlers, uint32_t, i);
+        const struct function_symbol *handler = address ? image_function_at(image, address) : NULL;
+        g_ptr_array_add(names, handler ? readable_name(handler->symbol) : NULL);
+    }
+    return names;
+}
+
 struct recording *recording_new(const struct recording_plan *plan, struct target *target)
 {
     struct recording *recording = g_new0(struct recording, 1);
@@ -26,6 +40,7 @@ struct recording *recording_new(const struct recording_plan *plan, struct target
     recording->earlier_run_id = target->last_run_id;
     recording->run.end = RUN_CUT;
     recording->run.silent_core = -1;
+    recording->run.handler_names = name_handlers(plan->image);
     g_autofree char *firmware = g_filename_display_name(plan->image->path);
     g_autofree char *source = g_filename_display_name(plan->source);
     store_add_run(plan->store, &recording->run, plan->name, firmware, source);
@@ -99,7 +114,7 @@ void recording_describe(struct recording *recording)
     run->build_id = hex_of(event->text, event->text_bytes);
     run->cores = (unsigned)event->image.cores;
     run->clock_hz = event->image.clock_hz;
-    run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED;
+    run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED || recording->plan->is_emulated;
     run->is_agentless = event->image.flags & RTS_IMAGE_AGENTLESS;
     run->mode = description_mode(description);
     for (guint i = 0; i < description->costs->len; i++)

@@ -12,6 +12,8 @@ struct recording_plan {
     const char *name;
     /* Where the bytes come from, for messages. */
     const char *source;
+    /* Even if the firmware does not know. */
+    bool is_emulated;
     /* Target time; 0 for no limit. */
     int64_t duration_ns;
     /* What the events of all runs may take on disk; 0 for no limit. */

@@ -17,6 +17,8 @@ bool description_read(struct description *description, struct frame frame)
             description->mode = event;
         else if (event.type == RTS_SETUP)
             description->setup = event;
+        else if (event.type == RTS_PORT_CHECK)
+            description->port_check = event;
     }
     return true;
 }

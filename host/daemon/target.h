@@ -7,7 +7,7 @@
 
 /* What an image frame says. A firmware that has no MODE record traces. */
 struct description {
-    struct event image, mode, setup;
+    struct event image, mode, setup, port_check;
     uint32_t round;
     uint64_t time_ticks;
     /* Of struct event. */

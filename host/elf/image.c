@@ -112,6 +112,10 @@ static bool read_functions(struct image *image, GError **error)
         if (i == 0 || function[-1].address != function->address)
             g_array_append_vals(image->functions, function, 1);
     }
+    for (guint i = all->len; i-- > 0;) {
+        struct function_symbol *function = &g_array_index(all, struct function_symbol, i);
+        g_hash_table_insert(image->functions_by_name, (char *)function->symbol, function);
+    }
     if (image->functions->len > MAX_FUNCTIONS)
         return FAIL(error, "%s has more than a million functions, the limit; pass a smaller image",
                     image->path);
@@ -124,6 +128,7 @@ struct image *image_open_even_if_stripped(const char *path, GError **error)
     image->path = g_strdup(path);
     image->functions = g_array_new(false, false, sizeof(struct function_symbol));
     image->function_symbols = g_array_new(false, false, sizeof(struct function_symbol));
+    image->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     if (!open_elf(image, error) || !read_functions(image, error))
         return NULL;
     image->probe_table = image_section(image, PROBES_SECTION, &image->probe_table_bytes);
@@ -151,6 +156,7 @@ void image_close(struct image *image)
         close(image->file);
     g_array_unref(image->functions);
     g_array_unref(image->function_symbols);
+    g_hash_table_unref(image->functions_by_name);
     g_free(image->build_id);
     g_free(image->path);
     g_free(image);
@@ -159,7 +165,10 @@ void image_close(struct image *image)
 bool image_check_agent(const struct image *image, GError **error)
 {
     if (!image_function_named(image, "rts_hook_core_start"))
-        return FAIL(error, "%s has no rtscope agent; build it with AGENT=on", image->path);
+        return FAIL(
+            error,
+            "%s has no rtscope agent; build it with AGENT=on, or with the kit call rts_start",
+            image->path);
     return image->build_id ||
            FAIL(error,
                 "%s has no build id to match it with the target; link it with -Wl,--build-id",
@@ -209,13 +218,7 @@ const struct function_symbol *image_function_at(const struct image *image, uint6
 
 const struct function_symbol *image_function_named(const struct image *image, const char *symbol)
 {
-    for (guint i = 0; i < image->function_symbols->len; i++) {
-        const struct function_symbol *function =
-            &g_array_index(image->function_symbols, struct function_symbol, i);
-        if (strcmp(function->symbol, symbol) == 0)
-            return function;
-    }
-    return NULL;
+    return g_hash_table_lookup(image->functions_by_name, symbol);
 }
 
 GArray *image_variables(const struct image *image)

@@ -26,6 +26,7 @@ struct image {
     GArray *functions;
     /* Of struct function_symbol, with the aliases. */
     GArray *function_symbols;
+    GHashTable *functions_by_name;
     /* The bytes of PROBES_SECTION, if it has ELF probes. */
     const uint8_t *probe_table;
     size_t probe_table_bytes;
@@ -48,6 +49,12 @@ const void *image_section(const struct image *image, const char *name, size_t *s
 
 const struct function_symbol *image_function_at(const struct image *image, uint64_t address);
 const struct function_symbol *image_function_named(const struct image *image, const char *symbol);
+
+/* Whether its agent is the kit's, in a firmware that was not written for it. */
+static inline bool image_has_kit(const struct image *image)
+{
+    return image_function_named(image, "rts_start");
+}
 
 /* Of struct function_symbol, by address; and the one among such that holds an address, or NULL. */
 GArray *image_variables(const struct image *image);

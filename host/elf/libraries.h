@@ -5,6 +5,7 @@
 #include "host/elf/image.h"
 
 #define AGENT_LIBRARY "agent"
+#define KERNEL_LIBRARY "kernel"
 
 /* application, kernel, agent, libc, libm, libgcc or libstdc++. */
 const char *image_library_at(struct image *image, uint64_t address);

@@ -20,7 +20,7 @@ bool image_find_member(struct image *image, uint64_t address, const char *struct
     Dwarf_Die entries[4];
     Dwarf_Attribute attribute;
     Dwarf_Word figures[2];
-    if (!image_dwarf(image) || !dwarf_addrdie(image_dwarf(image), address, &entries[0]) ||
+    if (!image_unit_at(image, address, &entries[0]) ||
         !find_child(&entries[0], DW_TAG_structure_type, structure, &entries[1]) ||
         !find_child(&entries[1], DW_TAG_member, member, &entries[2]) ||
         dwarf_formudata(dwarf_attr(&entries[2], DW_AT_data_member_location, &attribute),

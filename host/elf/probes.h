@@ -19,6 +19,8 @@ enum stubs_header {
     STUBS_HEADER_WORDS,
 };
 
+#define STUBS_HEADER_BYTES (STUBS_HEADER_WORDS * sizeof(uint32_t))
+
 /* An entry of PROBES_SECTION. Its index is the function's number on the wire. */
 struct probe {
     uint32_t address;
@@ -37,9 +39,7 @@ static inline uint32_t image_stubs_header(const struct image *image, enum stubs_
 {
     size_t size;
     const uint8_t *header = image_section(image, STUBS_SECTION, &size);
-    return size >= STUBS_HEADER_WORDS * sizeof(uint32_t)
-               ? read_word(header + word * sizeof(uint32_t))
-               : 0;
+    return size >= STUBS_HEADER_BYTES ? read_word(header + word * sizeof(uint32_t)) : 0;
 }
 
 static inline size_t image_probe_count(const struct image *image)

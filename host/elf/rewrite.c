@@ -39,11 +39,15 @@ bool image_stub_room(const struct image *image, uint32_t *address, uint32_t *mos
     const uint8_t *header = image_section(image, STUBS_SECTION, &size);
     GElf_Shdr section;
     GElf_Phdr segment;
-    if (size != STUBS_HEADER_WORDS * sizeof(uint32_t) ||
-        !gelf_getshdr(image_find_section(image, STUBS_SECTION), &section) ||
-        own_segment(image, &section, &segment) < 0)
+    if (size < STUBS_HEADER_BYTES ||
+        !gelf_getshdr(image_find_section(image, STUBS_SECTION), &section))
         return false;
     *address = (uint32_t)section.sh_addr;
+    *most_bytes = (uint32_t)size;
+    if (size > STUBS_HEADER_BYTES)
+        return *address % sizeof(uint32_t) == 0;
+    if (own_segment(image, &section, &segment) < 0)
+        return false;
     uint64_t end = read_word(header + STUBS_END * sizeof(uint32_t));
     /* Whatever the linker script says, nothing else may be overwritten. */
     for (Elf_Scn *other = NULL; (other = elf_nextscn(image->elf, other));)
@@ -135,8 +139,8 @@ static void add_symbols(struct output *output, const struct rewrite *rewrite, si
     section_at(output, table)->sh_info += symbols->len;
 }
 
-static void add_stubs(struct output *output, const struct image *image, const Elf32_Ehdr *header,
-                      const struct rewrite *rewrite)
+static void grow_segment(struct output *output, const struct image *image, const Elf32_Ehdr *header,
+                         const GByteArray *stubs)
 {
     Elf_Scn *found = image_find_section(image, STUBS_SECTION);
     GElf_Shdr shape;
@@ -145,11 +149,21 @@ static void add_stubs(struct output *output, const struct image *image, const El
     Elf32_Phdr segment = elf32_getphdr(image->elf)[index];
     Elf32_Shdr *section = section_at(output, elf_ndxscn(found));
     section->sh_offset = segment.p_offset =
-        append(output->file, rewrite->stubs->data, rewrite->stubs->len, MAX(segment.p_align, 1),
-               segment.p_vaddr);
-    section->sh_size = segment.p_filesz = segment.p_memsz = rewrite->stubs->len;
+        append(output->file, stubs->data, stubs->len, MAX(segment.p_align, 1), segment.p_vaddr);
+    section->sh_size = segment.p_filesz = segment.p_memsz = stubs->len;
     memcpy(output->file->data + header->e_phoff + index * sizeof segment, &segment, sizeof segment);
-    add_symbols(output, rewrite, elf_ndxscn(found));
+}
+
+static void add_stubs(struct output *output, const struct image *image, const Elf32_Ehdr *header,
+                      const struct rewrite *rewrite)
+{
+    size_t index = elf_ndxscn(image_find_section(image, STUBS_SECTION));
+    const Elf32_Shdr *section = section_at(output, index);
+    if (section->sh_size > STUBS_HEADER_BYTES)
+        memcpy(output->file->data + section->sh_offset, rewrite->stubs->data, rewrite->stubs->len);
+    else
+        grow_segment(output, image, header, rewrite->stubs);
+    add_symbols(output, rewrite, index);
 }
 
 static void add_probes(struct output *output, const struct memory *memory, const Elf32_Ehdr *header,

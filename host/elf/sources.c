@@ -2,19 +2,24 @@
 
 #include <dwarf.h>
 
+#include "host/elf/units.h"
+
 struct sources {
     Dwarf *dwarf;
+    GArray *units;
     /* From a function's address to its struct source_place. A unit is read when first needed. */
     GHashTable *places;
     GHashTable *read_units;
     GStringChunk *paths;
 };
 
-static struct sources *sources_new(Elf *elf)
+static struct sources *sources_new(const struct image *image)
 {
+    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     struct sources *sources = g_new(struct sources, 1);
     *sources = (struct sources){
-        dwarf_begin_elf(elf, DWARF_C_READ, NULL),
+        dwarf,
+        units_index(image, dwarf),
         g_hash_table_new_full(NULL, NULL, NULL, g_free),
         g_hash_table_new(NULL, NULL),
         g_string_chunk_new(4096),
@@ -26,6 +31,7 @@ void sources_free(struct sources *sources)
 {
     if (!sources)
         return;
+    g_array_unref(sources->units);
     dwarf_end(sources->dwarf);
     g_hash_table_unref(sources->places);
     g_hash_table_unref(sources->read_units);
@@ -66,17 +72,21 @@ static int note_function(Dwarf_Die *function, void *argument)
 Dwarf *image_dwarf(struct image *image)
 {
     if (!image->sources)
-        image->sources = sources_new(image->elf);
+        image->sources = sources_new(image);
     return image->sources->dwarf;
+}
+
+bool image_unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
+{
+    return image_dwarf(image) && units_find(image->sources->units, address, unit);
 }
 
 struct source_place image_line_at(struct image *image, uint64_t address)
 {
-    Dwarf *dwarf = image_dwarf(image);
     struct source_place place = {0};
     Dwarf_Die unit;
     Dwarf_Line *line =
-        dwarf && dwarf_addrdie(dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+        image_unit_at(image, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
     const char *file = dwarf_linesrc(line, NULL, NULL);
     if (file) {
         place.file = keep_path(image->sources, &unit, file);
@@ -98,8 +108,7 @@ GArray *image_lines_between(struct image *image, uint32_t start, uint32_t end)
     Dwarf_Die unit;
     Dwarf_Lines *lines;
     size_t count;
-    if (!image_dwarf(image) || !dwarf_addrdie(image_dwarf(image), start, &unit) ||
-        dwarf_getsrclines(&unit, &lines, &count) != 0)
+    if (!image_unit_at(image, start, &unit) || dwarf_getsrclines(&unit, &lines, &count) != 0)
         return rows;
     size_t index = 0;
     for (size_t high = count; index < high;) {
@@ -131,7 +140,7 @@ struct source_place image_source_of(struct image *image, uint64_t address)
     struct source_place place = image_line_at(image, address);
     struct sources *sources = image->sources;
     Dwarf_Die unit;
-    if (!sources->dwarf || !dwarf_addrdie(sources->dwarf, address, &unit))
+    if (!image_unit_at(image, address, &unit))
         return place;
     if (g_hash_table_add(sources->read_units, unit.addr))
         dwarf_getfuncs(&unit, note_function, sources, 0);

@@ -27,6 +27,7 @@ struct source_place image_source_of(struct image *image, uint64_t address);
 
 /* NULL without debug information. */
 Dwarf *image_dwarf(struct image *image);
+bool image_unit_at(struct image *image, uint64_t address, Dwarf_Die *unit);
 
 void sources_free(struct sources *sources);
 

@@ -6,6 +6,8 @@
 #include "host/emulate/boards.h"
 
 #define REPEATABLE_CLOCK "shift=0,sleep=off"
+/* With the other, QEMU 7.2 skips every second SysTick while the firmware sleeps. */
+#define SLEEPING_CLOCK "shift=0"
 
 G_GNUC_PRINTF(3, 4)
 static void add_option(GPtrArray *command, const char *option, const char *format, ...)
@@ -96,12 +98,12 @@ static bool has_option(char *const *words, const char *pattern)
 }
 
 /* The plugin needs all cores on one thread. */
-static void add_own_command(GPtrArray *command, char *const *words)
+static void add_own_command(GPtrArray *command, char *const *words, const char *clock)
 {
     for (char *const *word = words; *word; word++)
         g_ptr_array_add(command, g_strdup(*word));
     if (!has_option(words, "^--?icount$"))
-        add_option(command, "-icount", REPEATABLE_CLOCK);
+        add_option(command, "-icount", "%s", clock);
     if (!has_option(words, "^(--?(kernel|bios|pflash|drive)$|loader,)"))
         add_option(command, "-kernel", "/proc/self/fd/%d", IMAGE_DESCRIPTOR);
     if (!has_option(words, "^--?(display|nographic|vnc)$"))
@@ -139,7 +141,8 @@ GPtrArray *qemu_command(const struct qemu_request *request, const char *folder, 
     g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(0, g_free, true);
     struct build build = {0};
     if (request->own_command) {
-        add_own_command(command, request->own_command);
+        add_own_command(command, request->own_command,
+                        request->plan ? REPEATABLE_CLOCK : SLEEPING_CLOCK);
         if (!request->plan && !has_option(request->own_command, "chardev[:=]trace(,|$)"))
             add_option(command, "-serial", "chardev:trace");
     } else {

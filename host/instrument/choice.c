@@ -17,7 +17,9 @@ static const struct {
 } never[] = {
     {"rts_* __cyg_profile_func_*", agent_reason},
     {"arch_reset arch_map_memory Reset_Handler SystemInit _start", "it runs before RAM is ready"},
-    {"arch_context_switch PendSV_Handler xPortPendSVHandler", "it is the context switch"},
+    {"arch_context_switch PendSV_Handler xPortPendSVHandler SVC_Handler vPortSVCHandler "
+     "vTaskSwitchContext",
+     "it is the context switch"},
     {"setjmp _setjmp sigsetjmp longjmp _longjmp siglongjmp __wrap_setjmp __wrap_longjmp",
      "it returns twice, or to another call"},
     {"_Unwind_* ___Unwind_* __wrap__Unwind_* __gnu_Unwind_* unwind_phase2* *restore_core_regs "
@@ -141,7 +143,8 @@ struct verdict *choose_probes(const struct program *program, const struct choice
     forbid_what_the_agent_calls(program, verdicts);
     for (uint32_t i = 0; i < program->routine_count; i++) {
         const char *left_out = reason_to_leave_out(program, choice, i, wanted[i], skipped[i]);
-        verdicts[i].is_left_out = left_out || verdicts[i].reason == agent_reason;
+        verdicts[i].is_run_by_agent = verdicts[i].reason == agent_reason;
+        verdicts[i].is_left_out = left_out || verdicts[i].is_run_by_agent;
         if (!verdicts[i].reason)
             verdicts[i].reason = left_out ? left_out : program->routines[i].hazard;
     }

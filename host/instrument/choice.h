@@ -10,6 +10,7 @@ struct verdict {
     const char *reason;
     /* The reason is the user's choice or the default one, and no danger. */
     bool is_left_out;
+    bool is_run_by_agent;
 };
 
 /* Both hold patterns, as text. */

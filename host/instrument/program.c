@@ -1,5 +1,6 @@
 #include "host/instrument/program.h"
 
+#include "host/elf/libraries.h"
 #include "host/elf/probes.h"
 #include "host/instrument/hazards.h"
 
@@ -290,4 +291,13 @@ bool program_has_side_entry(const struct program *program, uint32_t address, uin
             high = middle;
     }
     return first < program->side_entries->len && entries[first] < end;
+}
+
+bool program_is_kernel(const struct program *program, uint32_t routine)
+{
+    uint32_t address = program->routines[routine].address;
+    const char *library =
+        image_has_kit(program->image) ? image_library_at(program->image, address) : "";
+    return (address >= program->kernel_start && address < program->kernel_end) ||
+           strcmp(library, KERNEL_LIBRARY) == 0 || strcmp(library, AGENT_LIBRARY) == 0;
 }

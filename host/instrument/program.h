@@ -76,11 +76,8 @@ static inline const struct site *routine_sites(const struct program *program,
                                : NULL;
 }
 
-static inline bool program_is_kernel(const struct program *program, uint32_t routine)
-{
-    uint32_t address = program->routines[routine].address;
-    return address >= program->kernel_start && address < program->kernel_end;
-}
+/* Or the agent. */
+bool program_is_kernel(const struct program *program, uint32_t routine);
 
 /* Replaces the array's struct instruction with those in the range. Data is left out. */
 void program_decode(const struct program *program, uint32_t address, uint32_t end,

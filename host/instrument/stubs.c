@@ -53,9 +53,9 @@ bool check_instrumentable(const struct program *program, GError **error)
     uint32_t room;
     return image_stub_room(image, &address, &room) ||
            FAIL(error,
-                "%s has no room for stubs; give " STUBS_SECTION
-                " a segment of its own in the linker "
-                "script, with a gap up to rts_stubs_end (docs/instrument.md)",
+                "%s has no room for stubs; build the agent with RTS_WITH_ELF_PROBES, and "
+                "reserve " STUBS_SECTION
+                " in the linker script up to rts_stubs_end (docs/instrument.md)",
                 image->path);
 }
 
@@ -149,6 +149,16 @@ static bool add_stub(struct stub_writer *writer, const struct routine *routine)
     return true;
 }
 
+/* It is loaded at another address than it runs at. */
+static bool is_in_ram(const struct program *program, const struct routine *routine)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(program->image->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && routine->address - segment.p_vaddr < segment.p_memsz)
+            return segment.p_paddr != segment.p_vaddr;
+    return false;
+}
+
 bool write_probed_image(const struct program *program, struct verdict *verdicts, const char *path,
                         GError **error)
 {
@@ -172,17 +182,19 @@ bool write_probed_image(const struct program *program, struct verdict *verdicts,
     uint32_t room = 0;
     size_t header_bytes;
     const uint8_t *header = image_section(image, STUBS_SECTION, &header_bytes);
-    g_byte_array_append(stubs, header, (guint)header_bytes);
+    g_byte_array_append(stubs, header, STUBS_HEADER_BYTES);
     image_stub_room(image, &writer.address, &room);
 
     for (uint32_t i = 0; i < program->routine_count; i++)
         if (!verdicts[i].reason && !add_stub(&writer, &program->routines[i]))
-            verdicts[i].reason = "the stubs are too far away for a branch";
+            verdicts[i].reason = is_in_ram(program, &program->routines[i])
+                                     ? "it runs from RAM, where a branch cannot reach the stubs"
+                                     : "the stubs are too far away for a branch";
     if (stubs->len > room)
         return FAIL(
             error,
             "%s has no room for stubs: they need %u bytes and there are %u; choose fewer with "
-            "--only or --skip, or move rts_stubs_end",
+            "--only or --skip, or raise rts_stubs_bytes in the linker script",
             image->path, stubs->len, room);
     uint32_t count = GUINT32_TO_LE(patches->len);
     memcpy(stubs->data + STUBS_PROBE_COUNT * sizeof count, &count, sizeof count);

@@ -52,8 +52,11 @@ void store_add_symbol(struct store *store, const struct run *run, uint32_t funct
             INTEGER_IF(function <= INT32_MAX, symbol->address));
 }
 
-static char *stand_in_name(int64_t context)
+static char *stand_in_name(const struct run *run, int64_t context)
 {
+    uint64_t irq = (uint64_t)(CONTEXT_OF_IRQ(0) - context);
+    if (run->handler_names && irq < run->handler_names->len && run->handler_names->pdata[irq])
+        return g_strdup(run->handler_names->pdata[irq]);
     if (context == RTS_MANY_THREADS)
         return g_strdup("(many threads)");
     if (context > 0)
@@ -86,8 +89,9 @@ static void add_context(void *item, void *argument)
     if (!context->has_changed)
         return;
     bool is_described = context->name && context->id > 0;
-    g_autofree char *name =
-        context->name && *context->name ? g_strdup(context->name) : stand_in_name(context->id);
+    g_autofree char *name = context->name && *context->name
+                                ? g_strdup(context->name)
+                                : stand_in_name(visit->run, context->id);
     EXECUTE(visit->store,
             "INSERT INTO contexts VALUES (?1, ?2, ?3, ?4, ?5, ?7)"
             " ON CONFLICT DO UPDATE SET name = ?3, priority = ?4, stack_size = ?5, deadline_ns = "

@@ -13,6 +13,7 @@ void run_clear(struct run *run)
 {
     g_free(run->name);
     g_free(run->build_id);
+    g_clear_pointer(&run->handler_names, g_ptr_array_unref);
     *run = (struct run){0};
 }
 

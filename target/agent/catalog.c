@@ -6,7 +6,7 @@
 RTS_SURVIVING struct rts_catalog_entry rts_catalog[RTS_CATALOG_ENTRIES];
 
 static bool has_started;
-static _Atomic unsigned count;
+static _Atomic unsigned entry_count;
 static unsigned next_to_reuse;
 
 void rts_catalog_start(void)
@@ -16,14 +16,14 @@ void rts_catalog_start(void)
 
 unsigned rts_catalog_count(void)
 {
-    return count;
+    return entry_count;
 }
 
 /* It looks at a few entries only; a later round of names tries again. */
 static struct rts_catalog_entry *find_unused(void)
 {
-    if (count < RTS_CATALOG_ENTRIES)
-        return &rts_catalog[count];
+    if (entry_count < RTS_CATALOG_ENTRIES)
+        return &rts_catalog[entry_count];
     for (unsigned tries = 0; tries < 8; tries++) {
         struct rts_catalog_entry *entry = &rts_catalog[next_to_reuse++ % RTS_CATALOG_ENTRIES];
         if (entry->state == RTS_STATE_EXITED)
@@ -55,7 +55,7 @@ void rts_catalog_admit(struct rts_entity *entity)
                                                          offsetof(struct rts_thread, entity)))
                                 ->shadow);
     entity->entry = entry;
-    count += count < RTS_CATALOG_ENTRIES;
+    entry_count += entry_count < RTS_CATALOG_ENTRIES;
 }
 
 void rts_catalog_describe(const struct rts_entity *entity, const uint32_t *payload)

@@ -16,14 +16,14 @@ struct rts_answer rts_last_answer;
 /* From the tick, which only copies, to the drain, which parses. What does not fit is dropped. */
 static uint8_t inbox[64];
 static _Atomic uint32_t received, parsed;
-static atomic_flag is_listening;
+static atomic_uint is_listening;
 
 bool rts_commands_listen(void)
 {
-    if (!atomic_flag_test_and_set_explicit(&is_listening, memory_order_acquire)) {
+    if (!atomic_exchange_explicit(&is_listening, true, memory_order_acquire)) {
         for (uint8_t byte; received - parsed < sizeof inbox && rts_port_receive(&byte); received++)
             inbox[received % sizeof inbox] = byte;
-        atomic_flag_clear_explicit(&is_listening, memory_order_release);
+        atomic_store_explicit(&is_listening, false, memory_order_release);
     }
     return received != parsed;
 }
@@ -33,7 +33,7 @@ static bool switch_probe(const struct rts_command *command)
 {
     uint32_t word = ((uint32_t)(uintptr_t)rts_code_start + (command->value << RTS_CODE_SHIFT)) | 1;
     uint32_t *place = (uint32_t *)(uintptr_t)command->address;
-    if (!RTS_PORT_STUBS_ARE_WRITABLE || command->value >= rts_probe_count ||
+    if (!RTS_PORT_STUBS_ARE_WRITABLE || !RTS_WITH_ELF_PROBES || command->value >= rts_probe_count ||
         command->address % sizeof word != 0 ||
         command->address < (uintptr_t)&rts_probe_count + STUBS_HEADER_BYTES ||
         place >= rts_stubs_end || (*place != word && *place != 0))

@@ -22,6 +22,24 @@
 #define RTS_WITH_SAMPLES 1
 #endif
 
+#ifndef RTS_WITH_STACK_MARKS
+#define RTS_WITH_STACK_MARKS 1
+#endif
+#ifndef RTS_WITH_COMMANDS
+#define RTS_WITH_COMMANDS 1
+#endif
+#ifndef RTS_WITH_ELF_PROBES
+#define RTS_WITH_ELF_PROBES 1
+#endif
+/* Without, the host cannot take the probes' cost out of the times. */
+#ifndef RTS_WITH_COSTS
+#define RTS_WITH_COSTS 1
+#endif
+#ifndef RTS_WITH_PORT_CHECK
+#define RTS_WITH_PORT_CHECK 1
+#endif
+#define RTS_WITH_NOTES (RTS_WITH_HEAP || RTS_WITH_SAMPLES || RTS_WITH_STACK_MARKS)
+
 /* At boot, as in SETUP; UINT32_MAX is one that suits the link. */
 #ifndef RTS_SAMPLE_RATE
 #define RTS_SAMPLE_RATE 0

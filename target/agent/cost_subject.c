@@ -2,8 +2,10 @@
  * rtscope instrument always probes the functions whose names start with rts_subject_probed. */
 #include "cost_subject.h"
 
-#define PROBED __attribute__((noipa, used))
-#define PLAIN __attribute__((noipa, used, no_instrument_function))
+#include "rtscope.h"
+
+#define PROBED RTS_OPAQUE __attribute__((used))
+#define PLAIN RTS_OPAQUE __attribute__((used, no_instrument_function))
 #define BODY __asm__ volatile("nop\n\tnop")
 
 PROBED void rts_subject_probed(void)

@@ -42,8 +42,8 @@ static uint32_t (*next_cost)[RTS_COST_FIELDS];
 static bool is_on_sum_clock;
 /* Or, if this is not -1, on that counter. */
 static int metered_counter = -1;
-static struct rts_thread thread;
-static struct rts_object object;
+static struct rts_thread test_thread;
+static struct rts_object test_object;
 
 /* Delays of all lengths, so that the rounds start at every phase of a coarse clock's tick. They are
  * the same in each experiment, and so cancel in a difference. */
@@ -69,7 +69,7 @@ static struct timing count_once(const struct experiment *experiment)
     return (struct timing){(int32_t)(whole << shift), (int32_t)(inner << shift)};
 }
 
-__attribute__((noipa)) static struct timing time_once(const struct experiment *experiment)
+RTS_OPAQUE static struct timing time_once(const struct experiment *experiment)
 {
     if (RTS_COUNTER_COUNT > 0 && metered_counter >= 0)
         return count_once(experiment);
@@ -130,26 +130,26 @@ static void add_cost(unsigned kind, int32_t before, int32_t after, int32_t sprea
 }
 
 /* Their names start with rts_, so that they get no probes. */
-#define EXPERIMENT(name, ...)                               \
-    __attribute__((noipa)) static void rts_try_##name(void) \
-    {                                                       \
-        __VA_ARGS__;                                        \
+#define EXPERIMENT(name, ...)                   \
+    RTS_OPAQUE static void rts_try_##name(void) \
+    {                                           \
+        __VA_ARGS__;                            \
     }
 
 EXPERIMENT(nothing, )
 EXPERIMENT(nops, __asm__ volatile(".rept %c0\n\tnop\n\t.endr" : : "i"(NOPS)))
 EXPERIMENT(probed_sum, rts_subject_probed_sum(1, 2, 3, 4))
 EXPERIMENT(plain_sum, rts_subject_plain_sum(1, 2, 3, 4))
-EXPERIMENT(context_switch, rts_hook_switch(&thread, RTS_PREEMPTED))
-EXPERIMENT(wake, rts_hook_wake(&thread, RTS_WAKE_TIME))
-EXPERIMENT(priority, rts_hook_thread_priority(&thread, 0, 0))
+EXPERIMENT(context_switch, rts_hook_switch(&test_thread, RTS_PREEMPTED))
+EXPERIMENT(wake, rts_hook_wake(&test_thread, RTS_WAKE_TIME))
+EXPERIMENT(priority, rts_hook_thread_priority(&test_thread, 0, 0))
 EXPERIMENT(sleep, rts_hook_sleep(0, NULL))
 EXPERIMENT(irq_due, rts_hook_irq_due(0))
 EXPERIMENT(tick, rts_hook_tick())
-EXPERIMENT(wait, rts_hook_wait(&object, NULL, NULL))
-EXPERIMENT(take, rts_hook_take(&object, NULL, NULL))
-EXPERIMENT(release, rts_hook_release(&object))
-EXPERIMENT(timeout, rts_hook_timeout(&object))
+EXPERIMENT(wait, rts_hook_wait(&test_object, NULL, NULL))
+EXPERIMENT(take, rts_hook_take(&test_object, NULL, NULL))
+EXPERIMENT(release, rts_hook_release(&test_object))
+EXPERIMENT(timeout, rts_hook_timeout(&test_object))
 EXPERIMENT(job, rts_job_end())
 EXPERIMENT(mark, rts_value("measured", 0))
 EXPERIMENT(own_work, rts_own_work_begin())
@@ -265,7 +265,7 @@ static void hide_edge(struct rts_row *stand_in)
 static void measure_sums(struct rts_core *core, int32_t instruction, int32_t exception)
 {
     rts_table_clear();
-    core->setting = thread.shadow.born_in = 1;
+    core->setting = test_thread.shadow.born_in = 1;
     rts_totals_join(core);
     is_on_sum_clock = true;
     const struct experiment calls = call_experiment(instruction);
@@ -332,9 +332,9 @@ static void measure_hooks_in(enum rts_mode mode, struct rts_core *core, int32_t 
 void rts_measure_costs(struct rts_core *core)
 {
     struct rts_return returns[SHADOW_RETURNS];
-    rts_shadow_init(&thread.shadow, returns, SHADOW_RETURNS, 0, UINTPTR_MAX - 1);
+    rts_shadow_init(&test_thread.shadow, returns, SHADOW_RETURNS, 0, UINTPTR_MAX - 1);
     struct rts_shadow *shadow = core->shadow;
-    core->shadow = &thread.shadow;
+    core->shadow = &test_thread.shadow;
     rts_is_measuring_costs = true;
     rts_ring_open(core);
 
@@ -359,10 +359,10 @@ void rts_measure_costs(struct rts_core *core)
     }
 
     core->mode = RTS_MODE_TRACE;
-    core->shadow = &thread.shadow;
+    core->shadow = &test_thread.shadow;
     measure_counters(core);
     rts_is_measuring_costs = false;
     core->setting = 0;
     core->shadow = shadow;
-    rts_shadow_init(&thread.shadow, NULL, 0, 0, 0);
+    rts_shadow_init(&test_thread.shadow, NULL, 0, 0, 0);
 }

@@ -11,23 +11,39 @@
 #define ENTRIES_64(n) \
     ENTRIES_16(n), ENTRIES_16((n) + 16), ENTRIES_16((n) + 32), ENTRIES_16((n) + 48)
 
-static const uint32_t table[256] = {ENTRIES_64(0U), ENTRIES_64(64U), ENTRIES_64(128U),
-                                    ENTRIES_64(192U)};
+#ifdef __OPTIMIZE_SIZE__
+#define NIBBLES_4(n) \
+    ENTRY(16 * (n)), ENTRY(16 * (n) + 16), ENTRY(16 * (n) + 32), ENTRY(16 * (n) + 48)
+static const uint32_t crc_table[16] = {NIBBLES_4(0U), NIBBLES_4(4U), NIBBLES_4(8U), NIBBLES_4(12U)};
 
 static inline uint32_t shift_out_byte(uint32_t crc)
 {
-    return table[crc & 0xff] ^ crc >> 8;
+    crc = crc_table[crc & 0xf] ^ crc >> 4;
+    return crc_table[crc & 0xf] ^ crc >> 4;
 }
+
+#define WHOLE_WORD_BYTES(length) 0
+#else
+static const uint32_t crc_table[256] = {ENTRIES_64(0U), ENTRIES_64(64U), ENTRIES_64(128U),
+                                        ENTRIES_64(192U)};
+
+static inline uint32_t shift_out_byte(uint32_t crc)
+{
+    return crc_table[crc & 0xff] ^ crc >> 8;
+}
+
+#define WHOLE_WORD_BYTES(length) ((length) & ~(size_t)3)
+#endif
 
 uint32_t rts_crc32(const uint8_t *bytes, size_t length)
 {
     uint32_t crc = UINT32_MAX;
-    for (const uint8_t *end = bytes + (length & ~(size_t)3); bytes != end; bytes += 4) {
+    for (const uint8_t *end = bytes + WHOLE_WORD_BYTES(length); bytes != end; bytes += 4) {
         crc ^= bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 |
                (uint32_t)bytes[3] << 24;
         crc = shift_out_byte(shift_out_byte(shift_out_byte(shift_out_byte(crc))));
     }
-    for (length &= 3; length > 0; length--)
+    for (length -= WHOLE_WORD_BYTES(length); length > 0; length--)
         crc = shift_out_byte(crc ^ *bytes++);
     return ~crc;
 }

@@ -10,6 +10,7 @@
 #include "laps.h"
 #include "mode.h"
 #include "names.h"
+#include "port_check.h"
 #include "sampler.h"
 #include "stacks.h"
 
@@ -21,7 +22,7 @@ enum {
 };
 
 /* Held by the one core that attends to what all of them share. No core waits for it. */
-static atomic_flag is_attended;
+static atomic_uint is_attended;
 
 static uint8_t *put_image(uint8_t *out)
 {
@@ -49,9 +50,11 @@ bool rts_send_image(void)
                          rts_last_answer.command, rts_last_answer.was_refused);
     out = RTS_PUT_NOTICE(out, SETUP, rts_sample_rate, RTS_SAMPLE_ON, rts_offered_events,
                          rts_counted_events(), RTS_WITH_HEAP, false);
-    for (unsigned i = 0; i < RTS_COSTS; i++)
+    for (unsigned i = 0; RTS_WITH_COSTS && i < RTS_COSTS; i++)
         out = rts_put_payload(rts_put_head(out, RTS_TAG_TYPED, 0), RTS_WORD(COST),
                               rts_costs[mode][i]);
+    if (RTS_WITH_PORT_CHECK)
+        out = rts_port_check_put(out);
     size_t size = rts_frame_seal(frame, out);
     if (RTS_WITH_FLIGHT)
         rts_flight_describe(mode == RTS_MODE_FLIGHT, frame->bytes, size);
@@ -100,7 +103,7 @@ static struct rts_notes *notes_of(const struct rts_core *core)
 
 static bool send_notes(const struct rts_core *core)
 {
-    return rts_notes_are_due(notes_of(core), core) &&
+    return RTS_WITH_NOTES && rts_notes_are_due(notes_of(core), core) &&
            rts_notes_send(notes_of(core), RTS_FRAME_NOTES, rts_core_number(core));
 }
 
@@ -150,9 +153,9 @@ static void send_events_and_notes(struct rts_core *core)
 static void attend(void)
 {
     static bool owes_image;
-    if (atomic_flag_test_and_set_explicit(&is_attended, memory_order_acquire))
+    if (RTS_CORES > 1 && atomic_exchange_explicit(&is_attended, true, memory_order_acquire))
         return;
-    owes_image |= rts_commands_obey();
+    owes_image |= RTS_WITH_COMMANDS && rts_commands_obey();
     /* An image frame before a change is through would tell of it too early. */
     if (rts_mode_advance() && rts_frames_count(RTS_PARCEL_FREE) > 1) {
         if (owes_image)
@@ -160,9 +163,10 @@ static void attend(void)
         if (owes_image || rts_names_start_round_if_due(rts_outbox_sent_bytes()))
             owes_image = !rts_send_image();
     }
-    if (!rts_is_in_flight(rts_port_core_state()))
+    if (RTS_WITH_STACK_MARKS && !rts_is_in_flight(rts_port_core_state()))
         rts_stacks_look_on();
-    atomic_flag_clear_explicit(&is_attended, memory_order_release);
+    if (RTS_CORES > 1)
+        atomic_store_explicit(&is_attended, false, memory_order_release);
 }
 
 /* A fast link keeps the host's bytes until they are asked for. */
@@ -176,12 +180,15 @@ static bool can_rest(const struct rts_core *core)
 void rts_drain(void)
 {
     struct rts_core *core = rts_port_core_state();
-    if (core->state == RTS_CORE_OFF || rts_is_measuring_costs)
+    if (core->state == RTS_CORE_OFF || (RTS_WITH_COSTS && rts_is_measuring_costs))
         return;
+    if (RTS_WITH_PORT_CHECK)
+        rts_port_check_drain(core);
     rts_frames_pump();
     attend();
     rts_mode_follow(core);
-    rts_sampler_follow();
+    if (RTS_WITH_SAMPLES)
+        rts_sampler_follow();
     if (rts_is_summing(core))
         send_sums_and_events(core);
     else if (!rts_is_in_flight(core))
@@ -203,12 +210,12 @@ void rts_drain(void)
 
 bool rts_drain_is_due(const struct rts_core *core)
 {
-    if (rts_commands_listen() || rts_mode_is_changing(core) ||
+    if ((RTS_WITH_COMMANDS && rts_commands_listen()) || rts_mode_is_changing(core) ||
         rts_frames_count(RTS_PARCEL_QUEUED) > 0)
         return true;
     if (rts_is_summing(core))
         return are_slow_events_due(core) || rts_laps_are_due(core) ||
-               rts_notes_are_due(notes_of(core), core) || rts_heap_is_due(core);
+               (RTS_WITH_NOTES && rts_notes_are_due(notes_of(core), core)) || rts_heap_is_due(core);
     if (rts_is_in_flight(core) || core->state == RTS_CORE_PAUSED)
         return rts_names_round_is_old() || (!rts_is_in_flight(core) && rts_ring_used(core) > 0);
     return has_waited(core, RTS_FLUSHES_PER_SECOND) || core->state == RTS_CORE_DROPPING;

@@ -15,7 +15,7 @@ enum {
                               RTS_CATALOG_ENTRIES * RTS_MAX_ENTRY_BYTES + 2 * RTS_FRAME_BYTES,
 };
 
-RTS_SURVIVING static struct rts_flight_header header;
+RTS_SURVIVING static struct rts_flight_header flight_header;
 
 static struct {
     bool has_sent_image;
@@ -29,24 +29,24 @@ static size_t rescued_bytes;
 
 void rts_flight_describe(bool is_in_flight, const uint8_t *image_frame, size_t size)
 {
-    if (!is_in_flight || size > sizeof header.image_frame) {
-        header.magic = 0;
-    } else if (header.magic != RTS_FLIGHT_MAGIC) {
-        header.address = ADDRESS(header);
-        header.code_base = ADDRESS(rts_code_start);
-        header.cores = RTS_CORES;
-        header.ring_slots = RTS_RING_SLOTS;
-        header.slots_at = ADDRESS(rts_cores[0].slots);
-        header.tail_at = ADDRESS(rts_cores[0].tail);
-        header.head_at = ADDRESS(rts_cores[0].head);
-        header.position_at = ADDRESS(rts_cores[0].sent);
-        header.core_bytes = sizeof rts_cores[0];
-        header.catalog_at = ADDRESS(rts_catalog);
-        header.catalog_entries = RTS_CATALOG_ENTRIES;
-        header.image_bytes = (uint32_t)size;
+    if (!is_in_flight || size > sizeof flight_header.image_frame) {
+        flight_header.magic = 0;
+    } else if (flight_header.magic != RTS_FLIGHT_MAGIC) {
+        flight_header.address = ADDRESS(flight_header);
+        flight_header.code_base = ADDRESS(rts_code_start);
+        flight_header.cores = RTS_CORES;
+        flight_header.ring_slots = RTS_RING_SLOTS;
+        flight_header.slots_at = ADDRESS(rts_cores[0].slots);
+        flight_header.tail_at = ADDRESS(rts_cores[0].tail);
+        flight_header.head_at = ADDRESS(rts_cores[0].head);
+        flight_header.position_at = ADDRESS(rts_cores[0].sent);
+        flight_header.core_bytes = sizeof rts_cores[0];
+        flight_header.catalog_at = ADDRESS(rts_catalog);
+        flight_header.catalog_entries = RTS_CATALOG_ENTRIES;
+        flight_header.image_bytes = (uint32_t)size;
         for (size_t i = 0; i < size; i++)
-            header.image_frame[i] = image_frame[i];
-        header.magic = RTS_FLIGHT_MAGIC;
+            flight_header.image_frame[i] = image_frame[i];
+        flight_header.magic = RTS_FLIGHT_MAGIC;
     }
 }
 
@@ -124,9 +124,9 @@ static bool keep(const uint8_t *bytes, size_t size)
 /* The image frame is whole, and its build id is this image's. */
 static bool is_header_sound(void)
 {
-    const uint8_t *frame = header.image_frame;
-    size_t size = header.image_bytes;
-    if (header.magic != RTS_FLIGHT_MAGIC || size > sizeof header.image_frame ||
+    const uint8_t *frame = flight_header.image_frame;
+    size_t size = flight_header.image_bytes;
+    if (flight_header.magic != RTS_FLIGHT_MAGIC || size > sizeof flight_header.image_frame ||
         size < RTS_BODY_OFFSET + RTS_CRC_BYTES ||
         rts_crc32(frame + RTS_SYNC_BYTES, size - RTS_SYNC_BYTES) != RTS_CRC32_OF_SEALED)
         return false;
@@ -164,7 +164,7 @@ void rts_flight_rescue(void)
         for (unsigned i = 0; i < RTS_CATALOG_ENTRIES; i++)
             if (rts_catalog[i].word)
                 rts_update_stack(&rts_catalog[i], read_word, NULL);
-        bool is_sound = keep(header.image_frame, header.image_bytes);
+        bool is_sound = keep(flight_header.image_frame, flight_header.image_bytes);
         for (unsigned entry = 0; is_sound && entry < RTS_CATALOG_ENTRIES;)
             is_sound = keep(frame->bytes, fill_with_catalog(frame, &entry));
         for (unsigned i = 0; is_sound && i < RTS_CORES; i++)
@@ -172,7 +172,7 @@ void rts_flight_rescue(void)
         rescued_bytes = is_sound ? rescued_bytes : 0;
         rts_frames_abandon();
     }
-    header.magic = 0;
+    flight_header.magic = 0;
     for (unsigned i = 0; i < RTS_CATALOG_ENTRIES; i++)
         rts_catalog[i].word = 0;
     for (volatile uint32_t *word = (uint32_t *)rts_cores;

@@ -67,7 +67,7 @@ struct rts_frame *rts_frame_claim(void)
 
 /* The emulator's plugin reports its turns whenever a core gets here, so that they reach the host
  * before the records that they belong to. Caller: holds the outbox's lock. */
-__attribute__((noipa)) static void rts_queue_frame(struct rts_frame *frame, size_t size)
+RTS_OPAQUE static void rts_queue_frame(struct rts_frame *frame, size_t size)
 {
     if (size > 0)
         rts_outbox_add(&frame->parcel, frame->bytes, size);

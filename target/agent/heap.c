@@ -9,13 +9,13 @@ enum {
     PATIENCE_PER_SECOND = 100,
 };
 
-static struct rts_notes calls;
+static struct rts_notes heap_calls;
 /* The number of the core that sends, plus one. */
 static atomic_uint sender;
 
 bool rts_heap_is_due(const struct rts_core *core)
 {
-    return RTS_WITH_HEAP && rts_notes_are_due(&calls, core);
+    return RTS_WITH_HEAP && rts_notes_are_due(&heap_calls, core);
 }
 
 bool rts_heap_send(void)
@@ -24,14 +24,15 @@ bool rts_heap_send(void)
     if (!RTS_WITH_HEAP ||
         !atomic_compare_exchange_strong(&sender, &nobody, rts_port_core_number() + 1))
         return false;
-    bool has_more = rts_notes_send(&calls, RTS_FRAME_HEAP, 0) && rts_notes_used(&calls) > 0;
+    bool has_more =
+        rts_notes_send(&heap_calls, RTS_FRAME_HEAP, 0) && rts_notes_used(&heap_calls) > 0;
     sender = 0;
     return has_more;
 }
 
 uint32_t rts_heap_frames(void)
 {
-    return RTS_WITH_HEAP ? calls.frames : 0;
+    return RTS_WITH_HEAP ? heap_calls.frames : 0;
 }
 
 void rts_heap_abandon(void)
@@ -42,8 +43,8 @@ void rts_heap_abandon(void)
 /* It waits for another core that is sending, but never for the link. */
 static bool make_room(void)
 {
-    for (uint32_t since = (uint32_t)rts_port_clock(); rts_notes_used(&calls) >= RTS_NOTE_WORDS / 4;
-         rts_port_relax()) {
+    for (uint32_t since = (uint32_t)rts_port_clock();
+         rts_notes_used(&heap_calls) >= RTS_NOTE_WORDS / 4; rts_port_relax()) {
         rts_port_mask_t unmasked = rts_port_mask();
         const struct rts_core *core = rts_port_core_state();
         unsigned other = sender;
@@ -53,11 +54,11 @@ static bool make_room(void)
         can_send &= !rts_port_was_masked(unmasked) && core->depth == 0;
         rts_port_restore(unmasked);
         rts_port_take_interrupts();
-        if (rts_notes_have_room(&calls) || !can_send || (other == 0 && sender == 0) ||
+        if (rts_notes_have_room(&heap_calls) || !can_send || (other == 0 && sender == 0) ||
             (uint32_t)rts_port_clock() - since > rts_port_clock_hz() / PATIENCE_PER_SECOND)
             break;
     }
-    return rts_notes_have_room(&calls);
+    return rts_notes_have_room(&heap_calls);
 }
 
 /* Not inlined: the place must stay on the stack, with a frame that the host can unwind. */
@@ -76,10 +77,10 @@ __attribute__((noinline)) static void rts_note_heap(uint32_t word, const void *b
         const uint32_t fields[RTS_ALLOCATE_FIELDS] = {
             (uint32_t)now,     (uint32_t)(now >> 32),      thread,
             RTS_PLACE(&place), (uint32_t)(uintptr_t)block, (uint32_t)bytes};
-        rts_notes_add(&calls, word, fields, &place,
+        rts_notes_add(&heap_calls, word, fields, &place,
                       word == RTS_WORD(FREE) ? FREE_DEPTH_BYTES : RTS_STACK_DEPTH_BYTES);
     } else {
-        calls.dropped++;
+        heap_calls.dropped++;
     }
     rts_own_work_end(work);
 }

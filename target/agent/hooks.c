@@ -7,6 +7,7 @@
 #include "jobs.h"
 #include "mode.h"
 #include "names.h"
+#include "port_check.h"
 #include "sampler.h"
 #include "shadow.h"
 #include "stacks.h"
@@ -46,8 +47,12 @@ void rts_hook_core_start(const void *stack_base, size_t stack_size, struct rts_r
     rts_port_set_core_state(core);
     rts_counters_start(core);
     if (core == rts_cores) {
-        rts_measure_costs(core);
-        rts_sampler_start();
+        if (RTS_WITH_PORT_CHECK)
+            rts_port_check_start();
+        if (RTS_WITH_COSTS)
+            rts_measure_costs(core);
+        if (RTS_WITH_SAMPLES)
+            rts_sampler_start();
         if (RTS_WITH_CATALOG)
             rts_catalog_start();
         rts_send_image();
@@ -55,7 +60,8 @@ void rts_hook_core_start(const void *stack_base, size_t stack_size, struct rts_r
     core->is_counting = true;
     rts_ring_open(core);
     rts_mode_follow(core);
-    rts_sampler_follow();
+    if (RTS_WITH_SAMPLES)
+        rts_sampler_follow();
     if (RTS_COUNTER_COUNT > 0)
         rts_counters_resume(core);
     rts_port_restore(unmasked);
@@ -176,6 +182,8 @@ void rts_hook_irq_exit(void)
         core->depth--;
         if (--core->irq_nesting == 0)
             core->shadow = rts_shadow_of_thread(core);
+    } else if (RTS_WITH_PORT_CHECK) {
+        rts_port_check_stray_exit(core);
     }
     rts_port_restore(unmasked);
 }
@@ -190,6 +198,8 @@ __attribute__((noinline)) static void take_tick(struct rts_core *core)
     if (core->state == RTS_CORE_OFF)
         return;
     core->has_ticked = true;
+    if (RTS_WITH_PORT_CHECK)
+        rts_port_check_tick(core);
     if (rts_drain_is_due(core))
         rts_port_request_drain();
 }
@@ -248,4 +258,27 @@ void rts_hook_release(struct rts_object *object)
 void rts_hook_timeout(struct rts_object *object)
 {
     RTS_EMIT(TIMEOUT, object->id);
+}
+
+struct rts_thread *rts_running_thread(void)
+{
+    rts_port_mask_t unmasked = rts_port_mask();
+    struct rts_thread *thread = rts_current_thread(rts_port_core_state());
+    rts_port_restore(unmasked);
+    return thread;
+}
+
+unsigned rts_running_core(void)
+{
+    return rts_port_core_number();
+}
+
+uint64_t rts_clock(void)
+{
+    return rts_port_clock();
+}
+
+uint32_t rts_clock_hz(void)
+{
+    return rts_port_clock_hz();
 }

@@ -36,7 +36,7 @@ static bool is_all_kept_sent(void)
     return true;
 }
 
-static void keep(uint64_t release, uint64_t now)
+static void keep_between(uint64_t release, uint64_t now)
 {
     rts_port_mask_t unmasked = rts_lock(&kept.lock);
     uint64_t lead = (now - release) * LEAD_RESPONSES;
@@ -67,7 +67,7 @@ static void end_job(struct rts_thread *thread, uint64_t now)
     row->total = is_record ? response : row->total;
     /* A job that waited behind the one before has nothing new to tell, unless it is worse. */
     if (is_record || (is_late && job->release > kept.until))
-        keep(job->release, now);
+        keep_between(job->release, now);
 }
 
 static void release_job(struct rts_job *job, uint64_t release)

@@ -8,7 +8,7 @@ enum {
     /* So that a drain is short even when nothing has changed. */
     ROWS_PER_DRAIN = 512,
     /* The first laps come sooner, for a short run: after this part of the time so far. */
-    EARLY_SPACING = 4,
+    EARLY_LAP_SPACING = 4,
     SHORTEST_SPACING_PER_SECOND = 200,
     MAX_SUM_BYTES = 3 + RTS_MAX_FIELDS * 10,
 };
@@ -45,8 +45,9 @@ static void start_lap(const struct rts_core *core, struct lap *lap, bool sends_a
     lap->request = request;
     lap->number++;
     lap->began = rts_port_clock();
-    uint64_t spacing = (lap->began - rts_core_sums[rts_core_number(core)].since) / EARLY_SPACING +
-                       rts_port_clock_hz() / SHORTEST_SPACING_PER_SECOND;
+    uint64_t spacing =
+        (lap->began - rts_core_sums[rts_core_number(core)].since) / EARLY_LAP_SPACING +
+        rts_port_clock_hz() / SHORTEST_SPACING_PER_SECOND;
     uint32_t longest = rts_port_clock_hz() / RTS_LAPS_PER_SECOND;
     lap->due = lap->began + (spacing < longest ? spacing : longest);
     lap->row = 1;
@@ -73,7 +74,7 @@ static uint64_t ticks_of(int64_t time)
                : 0;
 }
 
-static const struct rts_row *context_of(const struct rts_row *row)
+static const struct rts_row *owning_context(const struct rts_row *row)
 {
     return row->kind == RTS_ROW_EDGE                                    ? row->function->owner
            : row->kind == RTS_ROW_FUNCTION || row->kind == RTS_ROW_JOBS ? row->owner
@@ -96,7 +97,7 @@ static bool is_unswitched(const struct rts_row *context, uint32_t switches)
  * meanwhile. */
 static bool read_row(const struct rts_row *row, unsigned core, struct rts_row *copy)
 {
-    const struct rts_row *context = context_of(row);
+    const struct rts_row *context = owning_context(row);
     uint32_t switches = atomic_load_explicit(&context->switches, memory_order_acquire);
     if (context->core != core)
         return false;

@@ -46,9 +46,7 @@ void rts_job_end(void)
 
 void rts_set_deadline_us(uint32_t deadline_us)
 {
-    rts_port_mask_t unmasked = rts_port_mask();
-    struct rts_thread *thread = rts_current_thread(rts_port_core_state());
-    rts_port_restore(unmasked);
+    struct rts_thread *thread = rts_running_thread();
     if (thread)
         rts_names_set_deadline(thread, deadline_us);
 }

@@ -8,7 +8,8 @@
 enum {
     /* A core that has not paused after this part of a second hangs, and its ring is safe to read.
      */
-    PATIENCE_PER_SECOND = 50,
+    PAUSE_WAITS_PER_SECOND = 50,
+    CAN_CHANGE = RTS_WITH_COMMANDS || RTS_WITH_FLIGHT,
 };
 
 _Static_assert(RTS_BUILT_MODES >> RTS_BOOT_MODE & 1, "the mode at boot must be built in");
@@ -47,7 +48,7 @@ void rts_freeze(void)
 void rts_mode_follow(struct rts_core *core)
 {
     uint32_t setting = rts_current_setting();
-    if (core->setting == setting)
+    if (!(CAN_CHANGE || RTS_WITH_TOTALS) || core->setting == setting)
         return;
     rts_port_mask_t unmasked = rts_port_mask();
     if (rts_is_summing(core))
@@ -72,7 +73,7 @@ static bool is_settled(uint32_t setting)
 
 bool rts_mode_is_changing(const struct rts_core *core)
 {
-    return core->setting != rts_current_setting() || !is_settled(core->setting);
+    return CAN_CHANGE && (core->setting != rts_current_setting() || !is_settled(core->setting));
 }
 
 bool rts_mode_is_stopped(void)
@@ -99,7 +100,7 @@ static void advance_dump(uint32_t setting)
 {
     if (!is_dumping &&
         (have_all_followed(setting) ||
-         (uint32_t)rts_port_clock() - frozen_at > rts_port_clock_hz() / PATIENCE_PER_SECOND)) {
+         (uint32_t)rts_port_clock() - frozen_at > rts_port_clock_hz() / PAUSE_WAITS_PER_SECOND)) {
         is_dumping = true;
         rts_flight_start_dump();
     }
@@ -110,7 +111,7 @@ static void advance_dump(uint32_t setting)
 bool rts_mode_advance(void)
 {
     uint32_t setting = rts_current_setting();
-    if (is_settled(setting))
+    if (!CAN_CHANGE || is_settled(setting))
         return true;
     if (!rts_setting_is_paused(setting)) {
         pause_all();

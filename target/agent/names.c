@@ -8,7 +8,7 @@
 #include "stacks.h"
 #include "totals.h"
 
-_Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
+_Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a add_record's text");
 _Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS,
                "a thread's fields");
 
@@ -20,7 +20,7 @@ enum {
     DEADLINE_FIELD = 6,
 };
 
-static struct rts_lock lock;
+static struct rts_lock names_lock;
 static struct rts_entity *entities, *next_to_describe;
 static uint32_t last_thread_id, last_object_id;
 static _Atomic uint32_t current_round;
@@ -28,9 +28,9 @@ static uint32_t round_clock, round_sent_bytes;
 
 static uint32_t new_id(uint32_t *last)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     uint32_t id = ++*last;
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
     return id;
 }
 
@@ -41,7 +41,7 @@ void rts_copy_name(uint32_t *words, const char *name)
         bytes[i] = name && *name ? *name++ : '\0';
 }
 
-static void record(uint32_t word, const uint32_t *payload)
+static void add_record(uint32_t word, const uint32_t *payload)
 {
     rts_port_mask_t unmasked = rts_port_mask();
     rts_ring_add_slowly(word, payload, unmasked);
@@ -62,39 +62,39 @@ static void describe(const struct rts_entity *entity)
 {
     uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
     gather(entity, payload);
-    record(entity->record, payload);
+    add_record(entity->record, payload);
 }
 
 static void admit(struct rts_entity *entity)
 {
     entity->entry = NULL;
     if (RTS_WITH_CATALOG) {
-        rts_port_mask_t unmasked = rts_lock(&lock);
+        rts_port_mask_t unmasked = rts_lock(&names_lock);
         rts_catalog_admit(entity);
-        rts_unlock(&lock, unmasked);
+        rts_unlock(&names_lock, unmasked);
     }
 }
 
 static void enlist(struct rts_entity *entity)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     entity->next = entities;
     entity->link = &entities;
     if (entities)
         entities->link = &entity->next;
     entities = entity;
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
 }
 
 static void delist(struct rts_entity *entity)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     if (next_to_describe == entity)
         next_to_describe = entity->next;
     *entity->link = entity->next;
     if (entity->next)
         entity->next->link = entity->link;
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
 }
 
 uint32_t rts_names_round(void)
@@ -112,9 +112,9 @@ static void start_round(void)
 
 void rts_names_start_round(void)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     start_round();
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
 }
 
 bool rts_names_round_is_old(void)
@@ -124,7 +124,7 @@ bool rts_names_round_is_old(void)
 
 bool rts_names_start_round_if_due(uint32_t sent_bytes)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     /* A ring that never has room must not keep the image's description from the host. */
     bool is_due = rts_names_round_is_old() ||
                   (!next_to_describe && sent_bytes - round_sent_bytes >= RTS_BYTES_PER_ROUND);
@@ -134,7 +134,7 @@ bool rts_names_start_round_if_due(uint32_t sent_bytes)
         next_to_describe = unfinished ? unfinished : entities;
         round_sent_bytes = sent_bytes;
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
     return is_due;
 }
 
@@ -142,7 +142,7 @@ bool rts_names_describe_next(void)
 {
     uint32_t payload[RTS_MAX_FIELDS + NAME_WORDS];
     uint32_t word = 0;
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     struct rts_entity *entity = next_to_describe;
     if (entity) {
         if (RTS_WITH_CATALOG)
@@ -154,9 +154,9 @@ bool rts_names_describe_next(void)
                    : 0;
         next_to_describe = entity->next;
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
     if (word)
-        record(word, payload);
+        add_record(word, payload);
     return entity;
 }
 
@@ -169,7 +169,7 @@ static void describe_object(struct rts_object *object)
     /* One that is made before the agent starts is described at its first use after that. */
     bool is_heard = ((const struct rts_core *)rts_port_core_state())->state == RTS_CORE_RECORDING;
     object->described_in_round = (uint16_t)(rts_names_round() - !is_heard);
-    record(RTS_WORD(OBJECT), payload);
+    add_record(RTS_WORD(OBJECT), payload);
 }
 
 uint32_t rts_names_use_object(struct rts_object *object)
@@ -202,6 +202,12 @@ void rts_hook_object_create(struct rts_object *object, const char *name, enum rt
     describe_object(object);
 }
 
+void rts_hook_object_name(struct rts_object *object, const char *name)
+{
+    object->name = name;
+    describe_object(object);
+}
+
 static bool has_name(const struct rts_entity *entity, const uint32_t *name)
 {
     for (unsigned i = 0; i < NAME_WORDS; i++)
@@ -214,12 +220,12 @@ void rts_quieten_irq(const char *name)
 {
     uint32_t words[NAME_WORDS];
     rts_copy_name(words, name);
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&names_lock);
     for (const struct rts_entity *entity = entities; RTS_WITH_TOTALS && entity;
          entity = entity->next)
         if (entity->record == RTS_WORD(IRQ) && has_name(entity, words))
             rts_totals_quieten(entity->fields[0]);
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&names_lock, unmasked);
 }
 
 void rts_hook_irq_name(struct rts_irq *irq, uint32_t number, const char *name)

@@ -40,7 +40,7 @@ RTS_INLINE void put_entry(struct writer *writer, enum rts_entry_kind kind, uint3
     writer->place = place;
 }
 
-RTS_INLINE bool has_room(const struct writer *writer)
+RTS_INLINE bool can_put(const struct writer *writer)
 {
     return (int32_t)(writer->end - writer->head) > 0;
 }
@@ -71,7 +71,7 @@ __attribute__((noinline)) static void put_stack_words(struct writer *shared, str
     const uintptr_t *words = (const uintptr_t *)filter.sp - RTS_ENTRY_REGISTERS;
     for (uint32_t place = RTS_ENTRY_REGISTERS, end = place + filter.stack_bytes / 4; place != end;
          place++)
-        if (!RTS_LIKELY(words[place] - lowest >= span) && has_room(&writer))
+        if (!RTS_LIKELY(words[place] - lowest >= span) && can_put(&writer))
             put_word(&writer, &filter, place, words[place]);
     *shared = writer;
 }
@@ -89,7 +89,7 @@ static void put_stack(struct writer *shared, const struct rts_place *place, unsi
         put_word(&writer, &filter, i, place->registers[i]);
     put_stack_words(&writer, filter);
     for (const struct rts_return *call = place->shadow->top;
-         rts_has_elf_probes() && call != place->shadow->first && has_room(&writer); call--) {
+         rts_has_elf_probes() && call != place->shadow->first && can_put(&writer); call--) {
         uint32_t offset = (uint32_t)(call->stack_key + RTS_PORT_EXIT_FRAME_BYTES - place->sp);
         uint32_t in_code = (uint32_t)(call->address - (uintptr_t)rts_code_start);
         if ((int32_t)offset > (int32_t)bytes)
@@ -128,15 +128,16 @@ static bool holds(const struct rts_stack *stack, uintptr_t sp)
 void rts_place_find_stack(struct rts_place *place, const struct rts_core *core)
 {
     const struct rts_shadow *shadow = rts_shadow_of_thread(core);
+    const struct rts_stack *threads = &((const struct rts_thread *)shadow)->stack;
     place->stack = NULL;
     place->shadow = &rts_no_shadow;
-    if (holds(&core->irq_stack, place->sp)) {
+    /* The two may be one stack. The sampler's own interrupt counts too. */
+    if (core->irq_nesting <= 1 && shadow != &rts_no_shadow && holds(threads, place->sp)) {
+        place->stack = threads;
+        place->shadow = shadow;
+    } else if (holds(&core->irq_stack, place->sp)) {
         place->stack = &core->irq_stack;
         place->shadow = &core->irq_shadow;
-    } else if (shadow != &rts_no_shadow &&
-               holds(&((const struct rts_thread *)shadow)->stack, place->sp)) {
-        place->stack = &((const struct rts_thread *)shadow)->stack;
-        place->shadow = shadow;
     }
 }
 

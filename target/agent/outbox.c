@@ -5,7 +5,7 @@
 
 struct rts_lock rts_outbox_lock;
 
-static struct rts_parcel *first, *last;
+static struct rts_parcel *first_parcel, *last_parcel;
 static _Atomic uint32_t sent_bytes;
 
 void rts_outbox_add(struct rts_parcel *parcel, const uint8_t *bytes, size_t length)
@@ -14,11 +14,11 @@ void rts_outbox_add(struct rts_parcel *parcel, const uint8_t *bytes, size_t leng
     parcel->unsent = bytes;
     parcel->unsent_bytes = length;
     atomic_store_explicit(&parcel->state, RTS_PARCEL_QUEUED, memory_order_relaxed);
-    if (first)
-        last->next = parcel;
+    if (first_parcel)
+        last_parcel->next = parcel;
     else
-        first = parcel;
-    last = parcel;
+        first_parcel = parcel;
+    last_parcel = parcel;
 }
 
 /* The lock is held for one short send at a time, so a handler or another core can always take over
@@ -26,7 +26,7 @@ void rts_outbox_add(struct rts_parcel *parcel, const uint8_t *bytes, size_t leng
 static bool send_some(void)
 {
     rts_port_mask_t unmasked = rts_lock(&rts_outbox_lock);
-    struct rts_parcel *parcel = first;
+    struct rts_parcel *parcel = first_parcel;
     size_t taken = parcel ? rts_port_send(parcel->unsent, parcel->unsent_bytes) : 0;
     if (taken > 0) {
         atomic_store_explicit(&sent_bytes, rts_outbox_sent_bytes() + (uint32_t)taken,
@@ -34,7 +34,7 @@ static bool send_some(void)
         parcel->unsent += taken;
         parcel->unsent_bytes -= taken;
         if (parcel->unsent_bytes == 0) {
-            first = parcel->next;
+            first_parcel = parcel->next;
             atomic_store_explicit(&parcel->state, RTS_PARCEL_FREE, memory_order_release);
         }
     }
@@ -58,14 +58,14 @@ uint32_t rts_outbox_sent_bytes(void)
 /* The writer of text waits for it, so the last parcel goes behind the one that is being sent. */
 static void overtake_frames(void)
 {
-    if (first == last || first->next == last)
+    if (first_parcel == last_parcel || first_parcel->next == last_parcel)
         return;
-    struct rts_parcel *text = last;
-    for (last = first; last->next != text;)
-        last = last->next;
-    last->next = NULL;
-    text->next = first->next;
-    first->next = text;
+    struct rts_parcel *text = last_parcel;
+    for (last_parcel = first_parcel; last_parcel->next != text;)
+        last_parcel = last_parcel->next;
+    last_parcel->next = NULL;
+    text->next = first_parcel->next;
+    first_parcel->next = text;
 }
 
 void rts_write_text(const char *text, size_t length)

@@ -29,13 +29,13 @@ RTS_INLINE void record(uint32_t word)
         record_slowly(word, unmasked);
 }
 
-__attribute__((noipa)) void __cyg_profile_func_enter(void *function, void *call_site)
+RTS_OPAQUE void __cyg_profile_func_enter(void *function, void *call_site)
 {
     (void)call_site;
     record((uint32_t)(uintptr_t)function | 1);
 }
 
-__attribute__((noipa)) void __cyg_profile_func_exit(void *function, void *call_site)
+RTS_OPAQUE void __cyg_profile_func_exit(void *function, void *call_site)
 {
     (void)function;
     (void)call_site;

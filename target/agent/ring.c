@@ -249,7 +249,7 @@ struct rts_slot *rts_ring_slots(const struct rts_core *core)
 }
 
 /* The emulator's plugin starts to count a core's stamps when it gets here. */
-__attribute__((noipa)) void rts_ring_open(struct rts_core *core)
+RTS_OPAQUE void rts_ring_open(struct rts_core *core)
 {
     core->head = core->tail = core->slots = rts_ring_slots(core);
     rts_ring_clear_limit(core);

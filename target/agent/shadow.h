@@ -19,7 +19,7 @@ void rts_exit_probe(void);
 
 static inline bool rts_has_elf_probes(void)
 {
-    return rts_probe_count > 0;
+    return RTS_WITH_ELF_PROBES && rts_probe_count > 0;
 }
 
 /* A kernel may switch threads inside a handler. */

@@ -16,9 +16,9 @@ enum {
     FIRST_ROUND_PER_SECOND = 25,
 };
 
-static struct rts_lock lock;
+static struct rts_lock stacks_lock;
 static struct rts_stack *stacks, *next_in_round;
-static uint32_t count;
+static uint32_t stack_count;
 static uint64_t round_due;
 
 void rts_hook_paint_stack(void *base, size_t size)
@@ -38,30 +38,30 @@ void rts_stacks_add(struct rts_stack *stack, const void *base, size_t size, uint
     stack->thread_id = thread_id;
     stack->entry = entry;
     stack->link = NULL;
-    if (size == 0)
+    if (!RTS_WITH_STACK_MARKS || size == 0)
         return;
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&stacks_lock);
     stack->next = stacks;
     stack->link = &stacks;
     if (stacks)
         stacks->link = &stack->next;
     stacks = stack;
-    count++;
-    rts_unlock(&lock, unmasked);
+    stack_count++;
+    rts_unlock(&stacks_lock, unmasked);
 }
 
 static void remove_stack(struct rts_stack *stack)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&stacks_lock);
     if (stack->link) {
         next_in_round = next_in_round == stack ? stack->next : next_in_round;
         *stack->link = stack->next;
         if (stack->next)
             stack->next->link = stack->link;
         stack->link = NULL;
-        count--;
+        stack_count--;
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&stacks_lock, unmasked);
 }
 
 /* True once the mark is known. */
@@ -104,7 +104,7 @@ static void note_mark(const struct rts_stack *stack)
 
 void rts_hook_stack_release(struct rts_thread *thread)
 {
-    if (!thread->stack.link)
+    if (!RTS_WITH_STACK_MARKS || !thread->stack.link)
         return;
     struct rts_own_work work = rts_own_work_begin();
     remove_stack(&thread->stack);
@@ -118,24 +118,24 @@ void rts_hook_stack_release(struct rts_thread *thread)
 
 void rts_stacks_start_round(void)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&stacks_lock);
     next_in_round = stacks;
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&stacks_lock, unmasked);
 }
 
 bool rts_stacks_look_at_next(void)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&stacks_lock);
     struct rts_stack *stack = next_in_round;
     for (uint32_t offset = 0; stack && stack == next_in_round;) {
         if (scan_some(stack, &offset)) {
             note_mark(stack);
             next_in_round = stack->next;
         }
-        rts_unlock(&lock, unmasked);
-        unmasked = rts_lock(&lock);
+        rts_unlock(&stacks_lock, unmasked);
+        unmasked = rts_lock(&stacks_lock);
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&stacks_lock, unmasked);
     return stack;
 }
 
@@ -147,7 +147,7 @@ void rts_stacks_look_on(void)
     if (now < round_due || now < rts_port_clock_hz() / FIRST_ROUND_PER_SECOND)
         return;
     uint64_t spacing = (uint64_t)(rts_port_clock_hz() / STACKS_PER_SECOND) *
-                       (count > STACKS_PER_SECOND ? count : STACKS_PER_SECOND);
+                       (stack_count > STACKS_PER_SECOND ? stack_count : STACKS_PER_SECOND);
     round_due = now + (now < spacing / EARLY_SPACING ? now * EARLY_SPACING : spacing);
     rts_stacks_start_round();
 }

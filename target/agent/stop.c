@@ -112,7 +112,7 @@ static bool send_rest_of_notes(const struct rts_core *own)
     rts_heap_abandon();
     while (!rts_is_in_flight(own) && wait_for_link() && rts_heap_send())
         continue;
-    for (rts_stacks_start_round(); rts_stacks_look_at_next();)
+    for (rts_stacks_start_round(); RTS_WITH_STACK_MARKS && rts_stacks_look_at_next();)
         if (!rts_notes_have_room(&rts_core_notes[rts_core_number(own)]) &&
             !flush_notes(rts_core_number(own)))
             return false;
@@ -135,7 +135,9 @@ void rts_stop(bool is_fault, int status)
                     : rts_is_in_flight(core) ? send_flight(core)
                                              : send_rest_of_trace(core);
     struct rts_frame *frame =
-        has_link && send_rest_of_notes(core) && wait_for_link() ? rts_frame_claim() : NULL;
+        has_link && (!RTS_WITH_NOTES || send_rest_of_notes(core)) && wait_for_link()
+            ? rts_frame_claim()
+            : NULL;
     if (!frame)
         return;
     uint8_t *out = rts_frame_start(frame, RTS_FRAME_END, 0, (struct rts_position){0});

@@ -10,14 +10,14 @@ enum {
 struct rts_row rts_rows[RTS_TABLE_ROWS];
 
 static struct rts_row *buckets[WINDOWS + RTS_WINDOW_BUCKETS];
-static _Atomic unsigned count;
+static _Atomic unsigned row_count;
 static struct rts_row *exited_threads;
 /* Only for a new row. */
-static struct rts_lock lock;
+static struct rts_lock table_lock;
 
 unsigned rts_table_count(void)
 {
-    return atomic_load_explicit(&count, memory_order_acquire);
+    return atomic_load_explicit(&row_count, memory_order_acquire);
 }
 
 void rts_table_clear(void)
@@ -26,7 +26,7 @@ void rts_table_clear(void)
     for (unsigned i = 0; i < sizeof buckets / sizeof buckets[0]; i++)
         buckets[i] = rts_rows;
     exited_threads = NULL;
-    count = 1;
+    row_count = 1;
 }
 
 void rts_table_start_row(struct rts_row *row, enum rts_row_kind kind)
@@ -43,10 +43,10 @@ void rts_table_start_row(struct rts_row *row, enum rts_row_kind kind)
 static struct rts_row *add(struct rts_row *owner, uint32_t word, enum rts_row_kind kind,
                            struct rts_row *function)
 {
-    if (count == RTS_TABLE_ROWS)
+    if (row_count == RTS_TABLE_ROWS)
         return NULL;
-    rts_port_mask_t unmasked = rts_lock(&lock);
-    struct rts_row *row = count < RTS_TABLE_ROWS ? &rts_rows[count] : NULL;
+    rts_port_mask_t unmasked = rts_lock(&table_lock);
+    struct rts_row *row = row_count < RTS_TABLE_ROWS ? &rts_rows[row_count] : NULL;
     if (row) {
         rts_table_start_row(row, kind);
         row->owner = owner;
@@ -56,9 +56,9 @@ static struct rts_row *add(struct rts_row *owner, uint32_t word, enum rts_row_ki
             row->next = *rts_table_bucket(owner, word);
             __atomic_store_n(rts_table_bucket(owner, word), row, __ATOMIC_RELEASE);
         }
-        atomic_store_explicit(&count, count + 1, memory_order_release);
+        atomic_store_explicit(&row_count, row_count + 1, memory_order_release);
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&table_lock, unmasked);
     return row;
 }
 
@@ -73,20 +73,20 @@ struct rts_row *rts_table_find(struct rts_row *owner, uint32_t word, enum rts_ro
 
 struct rts_row *rts_table_add_thread(uint32_t id)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
-    struct rts_row *thread = count > SHORT_OF_ROWS ? exited_threads : NULL;
+    rts_port_mask_t unmasked = rts_lock(&table_lock);
+    struct rts_row *thread = row_count > SHORT_OF_ROWS ? exited_threads : NULL;
     if (thread) {
         exited_threads = thread->next;
         thread->word = RTS_MANY_THREADS;
     }
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&table_lock, unmasked);
     return thread ? thread : add(NULL, id, RTS_ROW_THREAD, NULL);
 }
 
 void rts_table_retire_thread(struct rts_row *thread)
 {
-    rts_port_mask_t unmasked = rts_lock(&lock);
+    rts_port_mask_t unmasked = rts_lock(&table_lock);
     thread->next = exited_threads;
     exited_threads = thread;
-    rts_unlock(&lock, unmasked);
+    rts_unlock(&table_lock, unmasked);
 }

@@ -26,11 +26,18 @@
 #define RTS_NO_PROBE __attribute__((no_instrument_function))
 #endif
 
+/* Callers see nothing of its body, so it costs the same in all of them. */
+#ifdef __clang__
+#define RTS_OPAQUE __attribute__((noinline))
+#else
+#define RTS_OPAQUE __attribute__((noipa))
+#endif
+
 /* The number, for rts_hook_irq_enter, of the interrupt that calls rts_drain. */
 #define RTS_DRAIN_IRQ 0xffffffffU
 
 #if RTS_ENABLED
-#define RTS_API(declaration) declaration;
+#define RTS_API(declaration) RTS_OPAQUE declaration;
 #else
 #define RTS_API(declaration)                                                                \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"") \
@@ -51,6 +58,21 @@ RTS_API(void rts_drain(void))
 
 /* Writes console text between two frames, on a link that the console shares. Waits for the link. */
 RTS_API(void rts_write_text(const char *text, size_t length))
+
+/* With the kit, on Cortex-M. Each core calls this once, the first core first, when the clock and
+ * the link work and before any call of the kernel. It takes interrupts meanwhile. */
+RTS_API(void rts_start(void))
+
+/* With the kit. A main loop calls this to wait, so that the time is idle and each round is a job.
+ * NULL waits for an interrupt. The second is the body of a handler where the agent cannot catch
+ * them itself; its own interrupt passes NULL. */
+#if RTS_ENABLED
+void rts_idle(void (*sleep)(void));
+void rts_run_irq(void (*handler)(void));
+#else
+#define rts_idle(sleep) ((sleep) ? ((void (*)(void))(sleep))() : ({ __asm__ volatile("wfi"); }))
+#define rts_run_irq(handler) ((handler) ? ((void (*)(void))(handler))() : (void)0)
+#endif
 
 /* The link for a debug probe; call one before the agent starts. The first makes an RTT control
  * block with one channel. The second takes that channel of the firmware's own, which must be set

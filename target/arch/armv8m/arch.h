@@ -42,7 +42,8 @@ void arch_context_switch(struct arch_context *from, const struct arch_context *t
 /* Handlers on this core run on that stack from now on. */
 void arch_set_irq_stack(const struct arch_stack *stack);
 
-/* This core's timer interrupts once the clock has reached `due`, or earlier if that is far off. */
+/* This core's timer interrupts once the clock has reached `due`, or earlier if that is far off.
+ * The board has it. */
 void arch_timer_set(uint64_t due);
 
 ARCH_INLINE void arch_timer_enable(void)
@@ -72,10 +73,6 @@ ARCH_INLINE void arch_set_thread_pointer(void *thread_pointer)
 {
     arch_running[arch_core_number()].thread_pointer = thread_pointer;
 }
-
-/* Sleeps until then or until an interrupt is pending, and takes none. The kernel's timer is lost.
- */
-void arch_doze_until(uint64_t due);
 
 /* The board has the first. The third needs a debugger's or an emulator's semihosting, and only
  * stops the core without. */

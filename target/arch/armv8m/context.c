@@ -1,4 +1,4 @@
-/* The C side of exceptions.S, and the core's timer. */
+/* The C side of exceptions.S, and the clock. */
 #include "machine.h"
 #include "rts_port.h"
 #include "wide_clock.h"
@@ -8,9 +8,6 @@
 
 enum {
     USE_PROCESS_STACK = 2,
-    MAX_TIMER_TICKS = 1 << 24,
-    PEND_SYSTICK = 1 << 26,
-    UNPEND_SYSTICK = 1 << 25,
 };
 
 /* Bits of CFSR. */
@@ -58,34 +55,6 @@ uint64_t arch_clock(void)
     uint64_t now = rts_wide_clock();
     arch_irq_restore(previous);
     return now;
-}
-
-void arch_timer_set(uint64_t due)
-{
-    uint64_t now = arch_clock();
-    CM_SYST_CSR = CM_SYSTICK_RUNS & ~CM_SYSTICK_IS_ON;
-    CM_ICSR = due <= now ? PEND_SYSTICK : UNPEND_SYSTICK;
-    if (due <= now)
-        return;
-    CM_SYST_RVR = due - now < MAX_TIMER_TICKS ? (uint32_t)(due - now) : MAX_TIMER_TICKS - 1;
-    CM_SYST_CVR = 0;
-    CM_SYST_CSR = CM_SYSTICK_RUNS;
-}
-
-void arch_doze_until(uint64_t due)
-{
-    uint32_t exception = cm_exception_number();
-    if (due <= arch_clock() ||
-        (exception != 0 && (exception < CM_SYSTICK || cm_priority(exception) == 0)))
-        return;
-    /* Only it is more urgent than the mask, and it may wake the core but not run. */
-    uint32_t priority = cm_priority(CM_SYSTICK);
-    __asm__ volatile("cpsid i" : : : "memory");
-    cm_set_priority(CM_SYSTICK, 0);
-    arch_timer_set(due);
-    arch_wait_for_interrupt();
-    cm_set_priority(CM_SYSTICK, priority);
-    __asm__ volatile("cpsie i" : : : "memory");
 }
 
 void arch_handle_overflow(const uint32_t *frame)

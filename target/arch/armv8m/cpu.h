@@ -60,7 +60,6 @@ ARCH_INLINE void arch_complete_accesses(void)
 
 uint64_t arch_clock(void);
 
-/* SysTick counts at the same rate. */
 ARCH_INLINE uint32_t arch_clock_hz(void)
 {
     return BOARD_CLOCK_HZ;

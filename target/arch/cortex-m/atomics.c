@@ -52,15 +52,21 @@ LIBRARY_CALL(bool, atomic_compare_exchange_4,
 }
 
 #ifdef __clang__
-LIBRARY_CALL(uint32_t, atomic_load_4, (const volatile uint32_t *word))
-{
-    uint32_t value = *word;
-    __asm__ volatile("dmb" : : : "memory");
-    return value;
-}
+#define LOAD_AND_STORE(type, bytes)                                               \
+    LIBRARY_CALL(type, atomic_load_##bytes, (const volatile type *place))         \
+    {                                                                             \
+        type value = *place;                                                      \
+        __asm__ volatile("dmb" : : : "memory");                                   \
+        return value;                                                             \
+    }                                                                             \
+                                                                                  \
+    LIBRARY_CALL(void, atomic_store_##bytes, (volatile type * place, type value)) \
+    {                                                                             \
+        __asm__ volatile("dmb" : : : "memory");                                   \
+        *place = value;                                                           \
+        __asm__ volatile("dmb" : : : "memory");                                   \
+    }
 
-LIBRARY_CALL(void, atomic_store_4, (volatile uint32_t * word, uint32_t value))
-{
-    rts_change_atomically(word, ATOMIC_STORE, value, 0);
-}
+LOAD_AND_STORE(uint8_t, 1)
+LOAD_AND_STORE(uint32_t, 4)
 #endif

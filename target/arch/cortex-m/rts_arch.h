@@ -44,6 +44,9 @@
 
 #include "wide_clock.h"
 
+#ifndef RTS_PORT_LINK_IS_RTT
+#define RTS_PORT_LINK_IS_RTT 0
+#endif
 #ifndef RTS_PORT_CEILING
 #define RTS_PORT_CEILING 0
 #endif

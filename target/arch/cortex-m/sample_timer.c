@@ -7,7 +7,11 @@ void rts_port_sampler_start(enum rts_event event, uint32_t length)
 {
     sample_due[rts_port_core_number()] = (uint32_t)rts_port_clock();
     rts_port_sampler_postpone(event, length);
-    cm_enable_irq(RTS_PORT_SAMPLER_IRQ(), RTS_PORT_CEILING);
+    int irq = RTS_PORT_SAMPLER_IRQ();
+    if (irq < 0)
+        cm_set_priority((uint32_t)(CM_FIRST_IRQ + irq), RTS_PORT_CEILING);
+    else
+        cm_enable_irq((uint32_t)irq, RTS_PORT_CEILING);
 }
 
 uint32_t rts_port_sampler_lateness(enum rts_event event)
@@ -27,7 +31,7 @@ void rts_port_sampler_postpone(enum rts_event event, uint32_t length)
 void rts_port_sampler_stop(enum rts_event event)
 {
     (void)event;
-    CM_NVIC_ICER(RTS_PORT_SAMPLER_IRQ()) = CM_NVIC_BIT(RTS_PORT_SAMPLER_IRQ());
+    RTS_PORT_SET_SAMPLER(0);
 }
 
 __attribute__((used)) static void rts_sample_frame(const uint32_t *frame, uint32_t exception_return,

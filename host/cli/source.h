@@ -1,0 +1,17 @@
+/* The options that say where a firmware's bytes come from. */
+#ifndef CLI_SOURCE_H
+#define CLI_SOURCE_H
+
+#include "host/cli/options.h"
+#include "host/link/link.h"
+
+/* There must be exactly one, with only the options that go with it. */
+bool check_source(const struct arguments *arguments, GError **error);
+
+/* For messages. */
+const char *source_name(const struct arguments *arguments);
+
+/* `argument` is the struct arguments. */
+struct link *open_source(const void *argument, const struct image *image, GError **error);
+
+#endif
