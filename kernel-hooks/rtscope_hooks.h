@@ -157,7 +157,8 @@ RTS_API(void rts_hook_unmask(void))
  * NULL when the caller takes it. */
 RTS_API(void rts_hook_object_create(struct rts_object *object, const char *name,
                                     enum rts_object_kind kind))
-RTS_API(void rts_hook_object_name(struct rts_object *object, const char *name))
+RTS_API(void rts_hook_object_change(struct rts_object *object, const char *name,
+                                    enum rts_object_kind kind))
 RTS_API(void rts_hook_wait(struct rts_object *object, struct rts_thread *holder,
                            const void *caller))
 RTS_API(void rts_hook_take(struct rts_object *object, struct rts_thread *receiver,
@@ -165,8 +166,8 @@ RTS_API(void rts_hook_take(struct rts_object *object, struct rts_thread *receive
 RTS_API(void rts_hook_release(struct rts_object *object))
 RTS_API(void rts_hook_timeout(struct rts_object *object))
 
-/* For an adapter that has to work out what its kernel does not tell. The thread is the one that was
- * last switched to on this core, or NULL for none. */
+/* For an adapter that has to work out what its kernel does not tell. The thread is NULL in a
+ * handler and while the core is idle. */
 #if RTS_ENABLED
 struct rts_thread *rts_running_thread(void);
 unsigned rts_running_core(void);

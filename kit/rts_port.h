@@ -49,7 +49,7 @@
 // #define RTS_PORT_CLEAN_CACHE(start, bytes) SCB_CleanDCache_by_Addr((void *)(start), bytes)
 
 /* For samples: this core's timer, which clears its request and interrupts once after that many
- * ticks of the clock. */
+ * ticks of the clock; 0 stops it. */
 // #define RTS_PORT_SAMPLER_IRQ() 28
 // #define RTS_PORT_SET_SAMPLER(ticks) set_timer(ticks)
 

@@ -6,12 +6,17 @@
 # after the target has its own linker script. Flash the NAME.probed.elf that appears beside it.
 # For compiler probes instead: rtscope_attach(firmware COMPILER_PROBES main.c motor.c)
 
+option(RTSCOPE_ENABLED "Build the rtscope agent in" ON)
 set(RTSCOPE_DIR "${CMAKE_CURRENT_LIST_DIR}" CACHE INTERNAL "")
 
 function(rtscope_attach target)
     cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "COMPILER_PROBES;INSTRUMENT_FLAGS")
-    target_sources(${target} PRIVATE "${RTSCOPE_DIR}/rtscope.c" "${RTSCOPE_DIR}/rtscope_subject.c")
     target_include_directories(${target} PUBLIC "${RTSCOPE_DIR}")
+    if(NOT RTSCOPE_ENABLED)
+        target_compile_definitions(${target} PUBLIC RTS_ENABLED=0)
+        return()
+    endif()
+    target_sources(${target} PRIVATE "${RTSCOPE_DIR}/rtscope.c" "${RTSCOPE_DIR}/rtscope_subject.c")
 
     # A probe must leave the floating-point registers alone.
     set(flags -O2 -std=gnu11 -g -fno-lto -ffunction-sections -fdata-sections -ffreestanding

@@ -7,7 +7,7 @@
 # NAME.probes.txt then lists which functions have probes.
 #
 # For compiler probes instead, set RTSCOPE_PROBES = compiler before the include, and add
-# $(RTSCOPE_PROBE_CFLAGS) for your own sources.
+# $(RTSCOPE_PROBE_CFLAGS) for your own sources. RTSCOPE_ENABLED = 0 leaves the agent out.
 
 RTSCOPE_DIR := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 RTSCOPE ?= rtscope
@@ -26,6 +26,13 @@ RTSCOPE_CFLAGS := -I$(RTSCOPE_DIR)
 RTSCOPE_PROBE_CFLAGS := $(if $(filter compiler,$(RTSCOPE_PROBES)),-finstrument-functions)
 RTSCOPE_OBJECTS := $(RTSCOPE_BUILD)/rtscope.o $(RTSCOPE_BUILD)/rtscope_subject.o
 RTSCOPE_LDFLAGS := -T $(RTSCOPE_DIR)/rtscope.ld -Wl,--build-id,--gc-sections $(rtscope_wrapped:%=-Wl,--wrap=%)
+
+ifeq ($(RTSCOPE_ENABLED),0)
+RTSCOPE_CFLAGS += -DRTS_ENABLED=0
+RTSCOPE_PROBE_CFLAGS :=
+RTSCOPE_OBJECTS :=
+RTSCOPE_LDFLAGS :=
+endif
 
 rtscope_goal := $(.DEFAULT_GOAL)
 

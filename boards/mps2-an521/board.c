@@ -54,10 +54,10 @@ void board_start(void)
 
 static uint32_t line_of(enum reef_irq irq)
 {
-    return irq == REEF_IRQ_CLOCK        ? TIMER_IRQ + arch_core_number()
+    return irq == REEF_IRQ_CLOCK        ? TIMER_IRQ + (int)arch_core_number()
            : irq == REEF_IRQ_RESCHEDULE ? RESCHEDULE_IRQ
            : irq == REEF_IRQ_HALT       ? HALT_IRQ
-                                        : AN521_FIRST_SPARE_IRQ + irq;
+                                        : AN521_FIRST_SPARE_IRQ + (int)irq;
 }
 
 static uint32_t priority_of(enum reef_irq irq)

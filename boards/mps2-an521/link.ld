@@ -39,7 +39,6 @@ SECTIONS
         rts_kernel_end = .;
     } >code
     rts_no_probe : { *(rts_no_probe) } >code
-    rts_code_end = .;
     .note.gnu.build-id : {
         rts_build_id_note = .;
         *(.note.gnu.build-id)
@@ -83,7 +82,7 @@ SECTIONS
 
     /* rtscope instrument grows this segment into the rest of the flash. */
     .rts_stubs : ALIGN(4) { KEEP(*(.rts_stubs)) } >code :stubs
-    rts_stubs_end = board_code_end;
+    rts_code_end = rts_stubs_end = board_code_end;
 
     .bss (NOLOAD) : ALIGN(32) {
         __bss_start__ = .;

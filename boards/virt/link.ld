@@ -29,7 +29,6 @@ SECTIONS
         rts_kernel_end = .;
     } :code
     rts_no_probe : { *(rts_no_probe) }
-    rts_code_end = .;
     .note.gnu.build-id : {
         rts_build_id_note = .;
         *(.note.gnu.build-id)
@@ -69,7 +68,7 @@ SECTIONS
     /* rtscope instrument grows this segment into the gap after it. */
     .rts_stubs : ALIGN(4096) { KEEP(*(.rts_stubs)) } :stubs
     . += DEFINED(rts_stubs_bytes) ? rts_stubs_bytes : 4M;
-    rts_stubs_end = .;
+    rts_code_end = rts_stubs_end = .;
 
     .bss : ALIGN(32) {
         __bss_start__ = .;

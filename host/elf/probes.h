@@ -6,6 +6,7 @@
 
 #define STUBS_SECTION ".rts_stubs"
 #define PROBES_SECTION ".rts_probes"
+#define MOVED_SECTION ".rts_moved"
 #define NO_PROBE_SECTION "rts_no_probe"
 
 /* The words with which the agent starts STUBS_SECTION. */
@@ -27,6 +28,12 @@ struct probe {
     uint8_t original[4];
     /* Of the word that its stub passes to the agent. */
     uint32_t word_address;
+};
+
+/* An entry of MOVED_SECTION, which is in order of address: an instruction of a loop that now runs
+ * in a stub. */
+struct moved_instruction {
+    uint32_t start, end, origin;
 };
 
 static inline uint32_t read_word(const uint8_t *bytes)

@@ -166,6 +166,15 @@ static void add_stubs(struct output *output, const struct image *image, const El
     add_symbols(output, rewrite, index);
 }
 
+static void add_section(struct output *output, const Elf32_Ehdr *header, const char *name,
+                        const void *bytes, size_t size)
+{
+    Elf32_Shdr section = {.sh_type = SHT_PROGBITS, .sh_size = (uint32_t)size, .sh_addralign = 4};
+    section.sh_name = add_strings(output, header->e_shstrndx, name, strlen(name) + 1);
+    section.sh_offset = append(output->file, bytes, size, section.sh_addralign, 0);
+    g_array_append_val(output->sections, section);
+}
+
 static void add_probes(struct output *output, const struct memory *memory, const Elf32_Ehdr *header,
                        const GArray *patches)
 {
@@ -180,12 +189,7 @@ static void add_probes(struct output *output, const struct memory *memory, const
         memcpy(probes[i].original, place, sizeof patch->bytes);
         memcpy(place, patch->bytes, sizeof patch->bytes);
     }
-    Elf32_Shdr section = {
-        .sh_type = SHT_PROGBITS, .sh_size = patches->len * sizeof *probes, .sh_addralign = 4};
-    section.sh_name =
-        add_strings(output, header->e_shstrndx, PROBES_SECTION, sizeof PROBES_SECTION);
-    section.sh_offset = append(output->file, probes, section.sh_size, section.sh_addralign, 0);
-    g_array_append_val(output->sections, section);
+    add_section(output, header, PROBES_SECTION, probes, patches->len * sizeof *probes);
 }
 
 /* The old id stands for all that is unchanged. The agent reads the new one from memory. */
@@ -220,7 +224,7 @@ bool image_rewrite(const struct image *image, const struct memory *memory,
     Elf32_Ehdr header = *elf32_getehdr(image->elf);
     if (!original || header.e_shentsize != sizeof(Elf32_Shdr) ||
         header.e_phentsize != sizeof(Elf32_Phdr) || header.e_shnum == 0 ||
-        header.e_shnum >= SHN_LORESERVE - 1 || header.e_shstrndx >= header.e_shnum)
+        header.e_shnum >= SHN_LORESERVE - 2 || header.e_shstrndx >= header.e_shnum)
         return FAIL(error, "%s has headers that are damaged or unusual; link it again",
                     image->path);
     g_autoptr(GByteArray) file = g_byte_array_sized_new((guint)size + 4 * rewrite->stubs->len);
@@ -230,6 +234,8 @@ bool image_rewrite(const struct image *image, const struct memory *memory,
         g_array_append_vals(sections, original + header.e_shoff, header.e_shnum)};
     renew_build_id(&output, image, rewrite->stubs, size);
     add_probes(&output, memory, &header, rewrite->patches);
+    add_section(&output, &header, MOVED_SECTION, rewrite->moved->data,
+                rewrite->moved->len * sizeof(struct moved_instruction));
     add_stubs(&output, image, &header, rewrite);
     header.e_shoff =
         append(file, sections->data, sections->len * sizeof(Elf32_Shdr), sizeof(uint32_t), 0);

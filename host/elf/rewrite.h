@@ -17,6 +17,8 @@ struct rewrite {
     /* All of the new STUBS_SECTION, and its struct mapping. */
     GByteArray *stubs;
     GArray *mappings;
+    /* Of struct moved_instruction. */
+    GArray *moved;
 };
 
 /* The address of STUBS_SECTION, and how large it may grow. False if it is not laid out for that. */

@@ -118,6 +118,17 @@ static void add_mapping(struct stub_writer *writer, uint32_t address, char kind)
     g_array_append_val(writer->rewrite.mappings, ((struct mapping){address, kind}));
 }
 
+static void note_moved_loop(struct stub_writer *writer)
+{
+    const uint32_t *moved_to = (const void *)writer->moved_to->data;
+    for (guint i = 0, count = writer->displaced->len; i < count; i++) {
+        struct moved_instruction moved = {
+            moved_to[i], i + 1 < count ? moved_to[i + 1] : writer->assembly.pool_address,
+            g_array_index(writer->displaced, struct instruction, i).address};
+        g_array_append_val(writer->rewrite.moved, moved);
+    }
+}
+
 static bool add_stub(struct stub_writer *writer, const struct routine *routine)
 {
     struct assembly *out = &writer->assembly;
@@ -142,6 +153,8 @@ static bool add_stub(struct stub_writer *writer, const struct routine *routine)
     struct patch patch = {routine->address, {0}, routine->symbol->symbol, start, out->pool_address};
     memcpy(patch.bytes, branch->data, sizeof patch.bytes);
     g_array_append_val(writer->rewrite.patches, patch);
+    if (routine->has_moved_loop)
+        note_moved_loop(writer);
     add_mapping(writer, start, isa->mapping_symbol[1]);
     add_mapping(writer, out->pool_address, 'd');
     g_byte_array_append(writer->rewrite.stubs, out->code->data, out->code->len);
@@ -167,12 +180,13 @@ bool write_probed_image(const struct program *program, struct verdict *verdicts,
     g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct mapping));
     g_autoptr(GArray) displaced = g_array_new(false, false, sizeof(struct instruction));
     g_autoptr(GArray) moved_to = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) moved = g_array_new(false, false, sizeof(struct moved_instruction));
     g_autoptr(GByteArray) stubs = g_byte_array_new();
     g_autoptr(GByteArray) code = g_byte_array_new();
     g_autoptr(GByteArray) pool = g_byte_array_new();
     struct stub_writer writer = {
         .program = program,
-        .rewrite = {patches, stubs, mappings},
+        .rewrite = {patches, stubs, mappings, moved},
         .entry_probe = image_stubs_header(image, STUBS_ENTRY_PROBE),
         .code_start = image_stubs_header(image, STUBS_CODE_START),
         .assembly = {code, pool},

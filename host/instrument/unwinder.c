@@ -1,6 +1,7 @@
 #include "host/instrument/unwinder.h"
 
 #include "host/elf/frames.h"
+#include "host/elf/probes.h"
 #include "host/elf/vectors.h"
 #include "host/instrument/flow.h"
 #include "host/isa/disassembly.h"
@@ -25,15 +26,22 @@ struct unwinder {
     uint32_t code_base, exit_probe;
     GHashTable *steps;
     GArray *handlers;
+    const uint8_t *moved;
+    size_t moved_bytes;
 };
 
 struct unwinder *unwinder_new(const struct program *program, uint32_t code_base)
 {
     const struct function_symbol *probe = image_function_named(program->image, "rts_exit_probe");
     struct unwinder *unwinder = g_new(struct unwinder, 1);
-    *unwinder = (struct unwinder){program, code_base, probe ? (uint32_t)probe->address : 0,
+    *unwinder = (struct unwinder){program,
+                                  code_base,
+                                  probe ? (uint32_t)probe->address : 0,
                                   g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                  image_handlers(program->image)};
+                                  image_handlers(program->image),
+                                  NULL,
+                                  0};
+    unwinder->moved = image_section(program->image, MOVED_SECTION, &unwinder->moved_bytes);
     return unwinder;
 }
 
@@ -74,6 +82,24 @@ static bool read_rule_from_code(const struct program *program, const struct rout
     }
     return state->is_reached && state->depth >= 0 &&
            (is_link_safe || (state->has_link && state->depth == 0));
+}
+
+static int compare_with_moved(const void *address, const void *entry)
+{
+    struct moved_instruction moved;
+    memcpy(&moved, entry, sizeof moved);
+    return (*(const uint32_t *)address >= moved.end) - (*(const uint32_t *)address < moved.start);
+}
+
+/* Where the code came from, if it is part of a loop in a stub. */
+static uint32_t origin_of(const struct unwinder *unwinder, uint32_t address)
+{
+    const size_t size = sizeof(struct moved_instruction);
+    const uint8_t *entry = unwinder->moved
+                               ? bsearch(&address, unwinder->moved, unwinder->moved_bytes / size,
+                                         size, compare_with_moved)
+                               : NULL;
+    return entry ? read_word(entry + offsetof(struct moved_instruction, origin)) : address;
 }
 
 static const struct step *step_at(struct unwinder *unwinder, uint32_t address)
@@ -184,7 +210,7 @@ void unwind(struct unwinder *unwinder, const struct note *note, struct backtrace
     struct cursor cursor = {0};
     for (int i = 0; i < RTS_ENTRY_REGISTERS; i++)
         cursor.registers[i] = word_at(note, (int64_t)4 * (i - RTS_ENTRY_REGISTERS), false);
-    uint32_t address = (uint32_t)note->event.sample.pc & ~1U;
+    uint32_t address = origin_of(unwinder, (uint32_t)note->event.sample.pc & ~1U);
     const struct step *step = step_at(unwinder, address);
     backtrace->count = 0;
     backtrace->is_cut = true;
@@ -201,7 +227,7 @@ void unwind(struct unwinder *unwinder, const struct note *note, struct backtrace
             backtrace->is_cut = false;
             return;
         }
-        address = take_return(unwinder, note, &cursor);
+        address = origin_of(unwinder, take_return(unwinder, note, &cursor));
         step = step_at(unwinder, address);
         if (!step->call)
             return;

@@ -69,7 +69,8 @@ void store_add_object(struct store *store, const struct run *run, const struct o
     static const char *const kinds[] = {"mutex", "inheriting mutex", "semaphore", "queue", "other"};
     EXECUTE(store,
             "INSERT INTO objects VALUES (?1, ?2, iif(?3 = '', ?4 || ' ' || ?2, ?3), ?4)"
-            " ON CONFLICT DO UPDATE SET name = ?3 WHERE ?3 NOT IN ('', name)",
+            " ON CONFLICT DO UPDATE SET name = excluded.name, kind = ?4"
+            " WHERE (name, kind) != (excluded.name, ?4)",
             INTEGER(run->id), INTEGER(object->id), text_value(object->name),
             text_value(kinds[MIN((unsigned)object->kind, G_N_ELEMENTS(kinds) - 1)]));
 }

@@ -15,7 +15,11 @@ enum {
 
 static struct rts_queue {
     struct rts_object object;
+    const char *name;
+    enum rts_object_kind kind;
+    /* Who took it last, if it is a mutex or may be used as one. */
     struct rts_thread *holder;
+    bool may_be_lock;
     uint32_t is_used;
 } queue_pool[RTS_FREERTOS_QUEUES];
 
@@ -34,19 +38,21 @@ uintptr_t rts_freertos_create_queue(unsigned type)
             return 0;
         }
     }
+    queue->name = NULL;
     queue->holder = NULL;
-    rts_hook_object_create(&queue->object, NULL,
-                           type == TYPE_MUTEX || type == TYPE_RECURSIVE_MUTEX ? RTS_INHERITING_MUTEX
-                           : type == TYPE_COUNTING_SEMAPHORE || type == TYPE_BINARY_SEMAPHORE
-                               ? RTS_SEMAPHORE
-                               : RTS_QUEUE);
+    queue->may_be_lock = type == TYPE_BINARY_SEMAPHORE;
+    queue->kind = type == TYPE_MUTEX || type == TYPE_RECURSIVE_MUTEX ? RTS_INHERITING_MUTEX
+                  : type == TYPE_COUNTING_SEMAPHORE || type == TYPE_BINARY_SEMAPHORE ? RTS_SEMAPHORE
+                                                                                     : RTS_QUEUE;
+    rts_hook_object_create(&queue->object, NULL, queue->kind);
     return (uintptr_t)queue;
 }
 
-void rts_freertos_name_queue(uintptr_t queue, const char *name)
+void rts_freertos_name_queue(uintptr_t number, const char *name)
 {
+    struct rts_queue *queue = (struct rts_queue *)number;
     if (queue)
-        rts_hook_object_name(&((struct rts_queue *)queue)->object, name);
+        rts_hook_object_change(&queue->object, queue->name = name, queue->kind);
 }
 
 void rts_freertos_delete_queue(uintptr_t queue)
@@ -57,7 +63,16 @@ void rts_freertos_delete_queue(uintptr_t queue)
 
 static bool is_mutex(const struct rts_queue *queue)
 {
-    return queue->object.kind == RTS_INHERITING_MUTEX;
+    return queue->kind == RTS_INHERITING_MUTEX || queue->kind == RTS_MUTEX;
+}
+
+/* A binary semaphore is a lock that inherits nothing, as long as whoever takes it gives it back. */
+static void learn_use(struct rts_queue *queue)
+{
+    queue->may_be_lock = queue->holder == rts_running_thread();
+    enum rts_object_kind kind = queue->may_be_lock ? RTS_MUTEX : RTS_SEMAPHORE;
+    if (kind != queue->kind)
+        rts_hook_object_change(&queue->object, queue->name, queue->kind = kind);
 }
 
 /* A waiter that is woken for a mutex may find it taken again, and that is still the same wait. */
@@ -69,7 +84,7 @@ void rts_freertos_wait(uintptr_t number, const void *caller)
         return;
     task->is_blocked = true;
     if (task->awaited != &queue->object || !is_mutex(queue))
-        rts_hook_wait(&queue->object, queue->holder, caller);
+        rts_hook_wait(&queue->object, is_mutex(queue) ? queue->holder : NULL, caller);
     task->awaited = &queue->object;
 }
 
@@ -81,7 +96,7 @@ void rts_freertos_take(uintptr_t number, const void *caller)
         return;
     if (task && task->awaited == &queue->object)
         task->awaited = NULL;
-    if (is_mutex(queue))
+    if (is_mutex(queue) || queue->may_be_lock)
         queue->holder = rts_running_thread();
     rts_hook_take(&queue->object, NULL, caller);
 }
@@ -95,6 +110,8 @@ void rts_freertos_give(uintptr_t number)
         return;
     if (task && task->awaited == &queue->object)
         task->awaited = NULL;
+    if (queue->may_be_lock && queue->holder)
+        learn_use(queue);
     queue->holder = NULL;
     rts_hook_release(&queue->object);
 }

@@ -10,8 +10,6 @@ enum {
     SWITCH_EXCEPTION = 14,
     /* Where a new task's first address lies below the end of its stack, in words. */
     ENTRY_BELOW_END = 2,
-    /* A tick that seems later than this many periods follows a jump of the kernel's count. */
-    MOST_LATE_TICKS = 16,
     /* So small a part of a tick's lateness is put down to drift. */
     DRIFT_PARTS = 64,
 };
@@ -21,6 +19,8 @@ static struct rts_task task_pool[RTS_FREERTOS_TASKS];
 static struct switching {
     bool has_begun, has_started_kernel;
     enum rts_switch_reason reason;
+    /* NULL for an idle task. */
+    struct rts_thread *running;
     /* For all the tasks that found the pool empty. */
     struct rts_thread stand_in;
     bool has_stand_in;
@@ -144,7 +144,8 @@ void rts_freertos_switch_in(uintptr_t number)
 {
     struct switching *switching = &switchings[rts_running_core()];
     struct rts_task *task = rts_freertos_task(number);
-    struct rts_thread *running = rts_running_thread();
+    struct rts_thread *running =
+        switching->has_started_kernel ? switching->running : rts_running_thread();
     struct rts_thread *next = task                  ? &task->thread
                               : number == IDLE_TASK ? NULL
                                                     : stand_in(switching);
@@ -156,6 +157,7 @@ void rts_freertos_switch_in(uintptr_t number)
         switching->reason = RTS_EXITED;
     }
     switching->has_started_kernel = true;
+    switching->running = next;
     if (next && next != running)
         rts_hook_switch(next, switching->reason);
     else if (next != running)
@@ -165,15 +167,16 @@ void rts_freertos_switch_in(uintptr_t number)
     switching->has_begun = false;
 }
 
-/* A tick is never early, so the earliest shows best when they are due. */
+/* A tick is never early, so the earliest shows best when they are due. One that is whole periods
+ * late follows ticks that the kernel has missed. */
 void rts_freertos_tick(uint32_t tick, uint32_t tick_hz)
 {
     uint32_t now = (uint32_t)rts_clock();
     bool is_first = tick_period == 0;
     tick_period = rts_clock_hz() / tick_hz;
     uint32_t lateness = now - tick * tick_period - tick_origin;
-    tick_origin +=
-        is_first || lateness / MOST_LATE_TICKS > tick_period ? lateness : lateness / DRIFT_PARTS;
+    uint32_t part = is_first || (int32_t)lateness < 0 ? 0 : lateness % tick_period;
+    tick_origin += lateness - part + part / DRIFT_PARTS;
 }
 
 void rts_freertos_sleep(uint32_t tick, int64_t delay, const void *caller)

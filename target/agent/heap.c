@@ -1,5 +1,6 @@
 #include "heap.h"
 
+#include "frames.h"
 #include "own_work.h"
 #include "shadow.h"
 
@@ -48,10 +49,15 @@ static bool make_room(void)
         rts_port_mask_t unmasked = rts_port_mask();
         const struct rts_core *core = rts_port_core_state();
         unsigned other = sender;
-        bool can_send = core->state != RTS_CORE_OFF && rts_heap_is_due(core);
+        bool is_due = core->state != RTS_CORE_OFF && rts_heap_is_due(core);
+        bool can_send = is_due && !rts_port_was_masked(unmasked) && core->depth == 0;
         if (can_send)
             rts_port_request_drain();
-        can_send &= !rts_port_was_masked(unmasked) && core->depth == 0;
+        /* No thread can be switched out here, as before a kernel has started. */
+        if (is_due && !can_send) {
+            rts_frames_pump();
+            rts_heap_send();
+        }
         rts_port_restore(unmasked);
         rts_port_take_interrupts();
         if (rts_notes_have_room(&heap_calls) || !can_send || (other == 0 && sender == 0) ||

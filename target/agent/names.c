@@ -202,9 +202,11 @@ void rts_hook_object_create(struct rts_object *object, const char *name, enum rt
     describe_object(object);
 }
 
-void rts_hook_object_name(struct rts_object *object, const char *name)
+void rts_hook_object_change(struct rts_object *object, const char *name, enum rts_object_kind kind)
 {
     object->name = name;
+    object->kind = (uint8_t)kind;
+    object->is_in_catalog = false;
     describe_object(object);
 }
 
@@ -244,8 +246,9 @@ void rts_hook_thread_create(struct rts_thread *thread, const char *name, uintptr
 {
     struct rts_own_work work = rts_own_work_begin();
     struct rts_entity *entity = &thread->entity;
+    /* Its first call may find the stack empty. */
     rts_shadow_init(&thread->shadow, returns, return_count, (uintptr_t)stack_base,
-                    (uintptr_t)stack_base + stack_size);
+                    (uintptr_t)stack_base + stack_size + 1);
     thread->shadow.thread_id = new_id(&last_thread_id);
     rts_stacks_add(&thread->stack, stack_base, stack_size, thread->shadow.thread_id, entry);
     thread->shadow.born_in = rts_current_setting();

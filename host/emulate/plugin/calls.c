@@ -179,15 +179,15 @@ static bool can_follow(struct exit exit, const struct block *next)
 }
 
 /* On a microcontroller a handler ends with an ordinary return. */
-static bool ends_exception(const struct context *context, struct exit exit,
-                           const struct block *next)
+static bool ends_exception(const struct core *core, struct exit exit, const struct block *next)
 {
+    const struct context *context = core->context;
     const struct block *block = exit.block;
     if (exit.ran < block->length || has_gone_on(block, next))
         return false;
     if (!tracer.plan.is_microcontroller || !top_exception(context))
         return block->ends_exception;
-    return top_frame(context)->return_address == 0 &&
+    return (top_frame(context)->return_address == 0 || core->watch.is_for_thread) &&
            !(has_role(next, DEFERS_RETURN) && is_entry(next)) &&
            (block->flow == FLOW_RETURN || (block->flow == FLOW_INDIRECT_JUMP && !is_entry(next)));
 }
@@ -303,7 +303,7 @@ __attribute__((noinline)) static void follow_slowly(struct core *core, struct ex
 void follow(struct core *core, struct exit exit, struct block *next)
 {
     bool is_leaving = G_UNLIKELY(exit.block->ends_exception || tracer.plan.is_microcontroller) &&
-                      ends_exception(core->context, exit, next);
+                      ends_exception(core, exit, next);
     if (G_LIKELY(!is_leaving && !core->watch.loaded_at && can_follow(exit, next)))
         take_branch(core, exit, next);
     else

@@ -2,6 +2,10 @@
  * others: the place of that first pop is where some thread last pushed, or it is a new one. */
 #include "host/emulate/plugin/tracer.h"
 
+enum {
+    CONSTANTS_REACH_BYTES = 1024,
+};
+
 /* By where their registers lie; by where their first ones lay. */
 static GHashTable *switched_out, *born;
 static uint32_t last_id;
@@ -155,6 +159,7 @@ void threads_on_stack_set(unsigned number, void *is_in_use)
     /* A microcontroller's handler loads through another register, before it sets the thread's
      * stack. */
     watch->is_armed = is_in_use;
+    watch->is_for_thread = !is_in_use && watch->candidate;
     watch->loaded_at = watch->is_armed ? 0 : watch->candidate;
     watch->last_instruction = NULL;
 }
@@ -184,7 +189,10 @@ void threads_on_stack_access(unsigned number, uint32_t access, uint64_t address,
 {
     struct core *core = &tracer.cores[number % MAX_CORES];
     struct stack_watch *watch = &core->watch;
-    if (tracer.has_ended || !is_first_access(watch, instruction))
+    bool is_constant =
+        tracer.plan.is_microcontroller &&
+        address - ((const struct step *)instruction)->address < CONSTANTS_REACH_BYTES;
+    if (tracer.has_ended || !is_first_access(watch, instruction) || is_constant)
         return;
     if (qemu_plugin_mem_is_store(access)) {
         note_store(core->context, (uint32_t)address);

@@ -106,6 +106,8 @@ struct stack_watch {
     uint32_t loaded_at;
     /* On a microcontroller: the first load of several registers since the last such store. */
     uint32_t candidate;
+    /* A handler has set the threads' stack pointer to that. */
+    bool is_for_thread;
     /* The last load from elsewhere before that: the thread's record. */
     struct guest_place record, last_load;
     const void *last_instruction;
