@@ -53,6 +53,9 @@
 // #define RTS_PORT_SAMPLER_IRQ() 28
 // #define RTS_PORT_SET_SAMPLER(ticks) set_timer(ticks)
 
+/* If the linker script puts the agent's code into RAM. */
+// #define RTS_PORT_RUNS_FROM_RAM 1
+
 /* Under QEMU, so that its runs say so and the cores' turns can be taken out. */
 // #define RTS_PORT_IS_EMULATED 1
 

@@ -114,7 +114,7 @@ LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
 LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
 
 # Linking is quick, and doing it every time covers a removed source and every variable.
-.PHONY: firmware system-flags
+.PHONY: firmware system-flags agent-sources
 firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
 	$(LINKER) $(ARCH_FLAGS) -g -nostartfiles \
@@ -125,6 +125,9 @@ ifneq ($(HAS_ELF_PROBES),)
 	$(BUILD)/rtscope instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \
 	    status=$$?; rm $(LINKED); exit $$status
 endif
+
+agent-sources:
+	@echo $(AGENT_SOURCES)
 
 system-flags:
 	@echo '$(subst ','\'',$(SYSTEM_FLAGS))'

@@ -37,27 +37,46 @@ host_code() {
         tidy "${flags[@]}"
 }
 
-target_code() {
+# Clang spells some of GCC's options otherwise, and needs to be told where newlib is.
+BARE_METAL=(--target=arm-none-eabi -ffreestanding -Wno-unknown-attributes -Wno-unknown-pragmas -Wno-missing-prototypes
+    -idirafter /usr/include/newlib)
+CORTEX_M=(boards/mps2-an521 target/arch/{armv8m,cortex-m} kernel-hooks/freertos tests/bench/latency)
+
+virt_code() {
     local flags headers=$BUILD/lint
     mkdir -p "$headers"
     barectf generate --code-dir="$headers" --headers-dir="$headers" --metadata-dir="$headers" \
         tests/bench/barectf/config.yaml || return
     eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone system-flags))"
-    # Clang spells some of GCC's options otherwise, and needs to be told where newlib is.
-    flags=("${flags[@]/-march=*/-mcpu=cortex-a15}" --target=arm-none-eabi -ffreestanding -Wno-unknown-attributes
-        -Wno-unknown-pragmas -Wno-missing-prototypes -idirafter /usr/include/newlib -isystem "$headers"
-        -Itests/bench/probe_cost)
-    find boards kernel-hooks target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c | tidy "${flags[@]}" || return
+    flags=("${flags[@]/-march=*/-mcpu=cortex-a15}" "${BARE_METAL[@]}" -isystem "$headers" -Itests/bench/probe_cost)
+    find boards kernel-hooks target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c |
+        grep -vF "${CORTEX_M[@]/#/-e}" | tidy "${flags[@]}" || return
     local library
     library=$(echo /usr/include/newlib/c++/*)
     find tests/firmware -name '*.cpp' | tidy -isystem "$library" -isystem "$library/arm-none-eabi" \
         "${flags[@]/-std=*/-std=gnu++17}"
 }
 
+an521_code() {
+    local flags
+    eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone BOARD=mps2-an521 system-flags))"
+    find boards/mps2-an521 target/arch/{armv8m,cortex-m} -name '*.c' ! -name start.c ! -name atomics.c |
+        tidy "${flags[@]}" "${BARE_METAL[@]}"
+}
+
+# What is built only with the kit.
+kit_code() {
+    local flags=("${BARE_METAL[@]}" -I. -Itests/kit -Ikernel-hooks{,/freertos} -Itarget/{agent/include,arch/cortex-m}
+        -DRTS_CORES=1 -DRTS_WITH_FREERTOS=1 -DRTS_FREERTOS_{TASKS,QUEUES}"=8" -DRTS_CALL_DEPTH=16 -DSCENARIO=counts -DBUS_TYPE=1)
+    find target/arch/cortex-m/start.c kernel-hooks/freertos tests/kit tests/bench/latency -name '*.c' |
+        tidy -mcpu=cortex-m3 "${flags[@]}" &&
+        echo target/arch/cortex-m/atomics.c | tidy -mcpu=cortex-m0 -DMICROBIT "${flags[@]}"
+}
+
 protocol_page() {
     diff <("$BUILD/print_tables") <(sed -n '/^| Type | Record/,/^$/p' docs/protocol.md | sed '/^$/d')
 }
 
-for linter in formatting shell_scripts host_code target_code protocol_page; do
+for linter in formatting shell_scripts host_code virt_code an521_code kit_code protocol_page; do
     check "$linter"
 done

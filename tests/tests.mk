@@ -4,6 +4,7 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
+BOTH_BOARDS := libraries kernel totals samples counts jobs memory flight times emulate accuracy
 TEST_LIBRARIES = $(HOST_LIBRARIES) -lcmocka
 TEST_SUPPORT := tests/support/testing.c tests/support/capture.c
 
@@ -19,7 +20,8 @@ $(SYSTEM_TESTS): $(BUILD)/%: $(BUILD)/host/%.c.o $(TEST_SUPPORT:%=$(BUILD)/host/
 
 $(BUILD)/generate_workload: $(BUILD)/host/tests/bench/generate_workload.c.o
 $(BUILD)/print_tables: $(BUILD)/host/protocol/print_tables.c.o
-$(BUILD)/generate_workload $(BUILD)/print_tables:
+$(BUILD)/rtt_poller: $(BUILD)/host/tests/support/rtt_poller.c.o
+$(BUILD)/generate_workload $(BUILD)/print_tables $(BUILD)/rtt_poller:
 	$(CC) $(CFLAGS) -flto $^ -o $@
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -43,11 +45,12 @@ $(BUILD)/fake_port.so: tests/support/fake_port.c
 
 $(BUILD)/fuzz/commands: $(BUILD)/fuzzed/target/agent/command_parser.c.o $(BUILD)/fuzzed/target/agent/crc32.c.o
 
-test-programs: $(BUILD)/fake_port.so $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
+test-programs: $(BUILD)/fake_port.so $(BUILD)/rtt_poller $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(SYSTEM_TESTS) $(UNIT_TESTS) \
-	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test')
+	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test') \
+	    $(foreach name,$(BOTH_BOARDS),'BOARD=mps2-an521 $(BUILD)/tests/system/$(name)_test')
 
 lint: $(BUILD)/print_tables
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
@@ -58,7 +61,7 @@ format: $(BUILD)/print_tables
 	clang-format -i $$(find boards host kernel-hooks kit protocol target tests -name '*.[ch]' -o -name '*.cpp')
 
 bench: all $(BUILD)/generate_workload
-	@for part in $${PARTS:-target accuracy image host samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
+	@for part in $${PARTS:-target size accuracy image host samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
 
 .PHONY: host-flags
 host-flags:

@@ -43,7 +43,7 @@ SECTIONS
         rts_build_id_note = .;
         *(.note.gnu.build-id)
     } >code :code :note
-    .rodata : { *(.rodata .rodata.*) } >code :code
+    .rodata : { *(.rodata .rodata.* .got .got.plt) } >code :code
     .ARM.extab : { *(.ARM.extab .ARM.extab.*) } >code
     .ARM.exidx : {
         __exidx_start = .;
@@ -82,7 +82,8 @@ SECTIONS
 
     /* rtscope instrument grows this segment into the rest of the flash. */
     .rts_stubs : ALIGN(4) { KEEP(*(.rts_stubs)) } >code :stubs
-    rts_code_end = rts_stubs_end = board_code_end;
+    rts_stubs_end = board_code_end;
+    rts_code_end = rts_stubs_end;
 
     .bss (NOLOAD) : ALIGN(32) {
         __bss_start__ = .;

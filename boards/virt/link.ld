@@ -68,7 +68,8 @@ SECTIONS
     /* rtscope instrument grows this segment into the gap after it. */
     .rts_stubs : ALIGN(4096) { KEEP(*(.rts_stubs)) } :stubs
     . += DEFINED(rts_stubs_bytes) ? rts_stubs_bytes : 4M;
-    rts_code_end = rts_stubs_end = .;
+    rts_stubs_end = .;
+    rts_code_end = rts_stubs_end;
 
     .bss : ALIGN(32) {
         __bss_start__ = .;

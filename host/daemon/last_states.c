@@ -1,5 +1,6 @@
 #include "host/daemon/last_states.h"
 
+#include "host/elf/probes.h"
 #include "host/store/queries.h"
 #include "host/store/results.h"
 #include "protocol/flight.h"
@@ -75,7 +76,8 @@ static GPtrArray *noted_stack(const struct last_state *state, const struct image
     if (state->record.thread_state.gaps & RTS_LACKS_OUTER_CALLS)
         g_ptr_array_add(names, g_strdup(UNSEEN_CALLS));
     for (unsigned i = state->frame_count; i-- > 0;) {
-        const struct function_symbol *function = image_function_at(image, state->frames[i]);
+        const struct function_symbol *function =
+            image_function_at(image, image_origin_of(image, (uint32_t)state->frames[i]));
         if (function && !g_str_has_prefix(function->symbol, "rts_"))
             g_ptr_array_add(names, readable_name(function->symbol));
     }

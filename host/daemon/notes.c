@@ -106,6 +106,8 @@ static void take_sample(struct notes *notes, unsigned core, const struct note *n
         return;
     struct backtrace backtrace;
     unwind(notes->unwinder, note, &backtrace);
+    /* A loop that has moved into a stub counts where it came from. */
+    sample.address = backtrace.count > 0 ? backtrace.frames[0].address : sample.address;
     if (is_in_agent(notes, sample.address, &backtrace))
         return;
     if (event->sample.is_irq != 1 && (event->sample.is_irq || backtrace.is_in_exception)) {

@@ -132,6 +132,7 @@ struct image *image_open_even_if_stripped(const char *path, GError **error)
     if (!open_elf(image, error) || !read_functions(image, error))
         return NULL;
     image->probe_table = image_section(image, PROBES_SECTION, &image->probe_table_bytes);
+    image->moved = image_section(image, MOVED_SECTION, &image->moved_bytes);
     const void *id;
     ssize_t id_bytes = dwelf_elf_gnu_build_id(image->elf, &id);
     if (id_bytes > 0)

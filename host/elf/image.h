@@ -30,6 +30,9 @@ struct image {
     /* The bytes of PROBES_SECTION, if it has ELF probes. */
     const uint8_t *probe_table;
     size_t probe_table_bytes;
+    /* And those of MOVED_SECTION. */
+    const uint8_t *moved;
+    size_t moved_bytes;
     struct sources *sources;
 };
 

@@ -49,6 +49,9 @@ static inline uint32_t image_stubs_header(const struct image *image, enum stubs_
     return size >= STUBS_HEADER_BYTES ? read_word(header + word * sizeof(uint32_t)) : 0;
 }
 
+/* Where the code at that address came from, if it is part of a loop in a stub; or else itself. */
+uint32_t image_origin_of(const struct image *image, uint32_t address);
+
 static inline size_t image_probe_count(const struct image *image)
 {
     return image->probe_table_bytes / sizeof(struct probe);

@@ -26,22 +26,15 @@ struct unwinder {
     uint32_t code_base, exit_probe;
     GHashTable *steps;
     GArray *handlers;
-    const uint8_t *moved;
-    size_t moved_bytes;
 };
 
 struct unwinder *unwinder_new(const struct program *program, uint32_t code_base)
 {
     const struct function_symbol *probe = image_function_named(program->image, "rts_exit_probe");
     struct unwinder *unwinder = g_new(struct unwinder, 1);
-    *unwinder = (struct unwinder){program,
-                                  code_base,
-                                  probe ? (uint32_t)probe->address : 0,
+    *unwinder = (struct unwinder){program, code_base, probe ? (uint32_t)probe->address : 0,
                                   g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                  image_handlers(program->image),
-                                  NULL,
-                                  0};
-    unwinder->moved = image_section(program->image, MOVED_SECTION, &unwinder->moved_bytes);
+                                  image_handlers(program->image)};
     return unwinder;
 }
 
@@ -82,24 +75,6 @@ static bool read_rule_from_code(const struct program *program, const struct rout
     }
     return state->is_reached && state->depth >= 0 &&
            (is_link_safe || (state->has_link && state->depth == 0));
-}
-
-static int compare_with_moved(const void *address, const void *entry)
-{
-    struct moved_instruction moved;
-    memcpy(&moved, entry, sizeof moved);
-    return (*(const uint32_t *)address >= moved.end) - (*(const uint32_t *)address < moved.start);
-}
-
-/* Where the code came from, if it is part of a loop in a stub. */
-static uint32_t origin_of(const struct unwinder *unwinder, uint32_t address)
-{
-    const size_t size = sizeof(struct moved_instruction);
-    const uint8_t *entry = unwinder->moved
-                               ? bsearch(&address, unwinder->moved, unwinder->moved_bytes / size,
-                                         size, compare_with_moved)
-                               : NULL;
-    return entry ? read_word(entry + offsetof(struct moved_instruction, origin)) : address;
 }
 
 static const struct step *step_at(struct unwinder *unwinder, uint32_t address)
@@ -210,7 +185,8 @@ void unwind(struct unwinder *unwinder, const struct note *note, struct backtrace
     struct cursor cursor = {0};
     for (int i = 0; i < RTS_ENTRY_REGISTERS; i++)
         cursor.registers[i] = word_at(note, (int64_t)4 * (i - RTS_ENTRY_REGISTERS), false);
-    uint32_t address = origin_of(unwinder, (uint32_t)note->event.sample.pc & ~1U);
+    uint32_t address =
+        image_origin_of(unwinder->program->image, (uint32_t)note->event.sample.pc & ~1U);
     const struct step *step = step_at(unwinder, address);
     backtrace->count = 0;
     backtrace->is_cut = true;
@@ -227,7 +203,7 @@ void unwind(struct unwinder *unwinder, const struct note *note, struct backtrace
             backtrace->is_cut = false;
             return;
         }
-        address = origin_of(unwinder, take_return(unwinder, note, &cursor));
+        address = image_origin_of(unwinder->program->image, take_return(unwinder, note, &cursor));
         step = step_at(unwinder, address);
         if (!step->call)
             return;

@@ -88,6 +88,11 @@ static struct line line_of(const struct report *report, const struct event *even
                              depth, NULL_VALUE};
     case RTS_SLEEP:
         return (struct line){"sleep", "sleeps", NULL, depth, NULL_VALUE};
+    case RTS_MASKED: {
+        struct timebase lengths = timebase_of(report->run->clock_hz, 0);
+        return (struct line){"unmask", "%n masked %t", g_strdup("interrupts"), depth,
+                             INTEGER(timebase_ns(&lengths, (uint32_t)event->masked.ticks))};
+    }
     case RTS_JOB:
         return (struct line){event->job.is_end ? "job end" : "job begin",
                              event->job.is_end ? "job ends" : "job begins", NULL, depth,

@@ -59,7 +59,8 @@ static void take_events(struct listener *listener, const struct frame *frame)
     evidence->missing_frames +=
         has_gap && !is_first && description_mode(&evidence->description) == RTS_MODE_TRACE;
     listener->pending = frame;
-    while (stream_refill(*stream, &(struct frame_source){read_pending, listener}, false)) {
+    while (!(*stream)->has_ended &&
+           stream_refill(*stream, &(struct frame_source){read_pending, listener}, false)) {
         while ((*stream)->queued > 0) {
             const struct event *event = &(*stream)->queue[--(*stream)->queued];
             if (event->type == RTS_LOST && !has_gap)

@@ -33,7 +33,9 @@ static bool switch_probe(const struct rts_command *command)
 {
     uint32_t word = ((uint32_t)(uintptr_t)rts_code_start + (command->value << RTS_CODE_SHIFT)) | 1;
     uint32_t *place = (uint32_t *)(uintptr_t)command->address;
-    if (!RTS_PORT_STUBS_ARE_WRITABLE || !RTS_WITH_ELF_PROBES || command->value >= rts_probe_count ||
+    if (!RTS_PORT_STUBS_ARE_WRITABLE)
+        return false;
+    if (!RTS_WITH_ELF_PROBES || command->value >= rts_probe_count ||
         command->address % sizeof word != 0 ||
         command->address < (uintptr_t)&rts_probe_count + STUBS_HEADER_BYTES ||
         place >= rts_stubs_end || (*place != word && *place != 0))

@@ -68,16 +68,17 @@
 #define RTS_CATALOG_ENTRIES 256
 #endif
 
-/* Of the ring that a debug probe polls, and where that lies. */
+/* Of the ring that a debug probe polls. */
 #ifndef RTS_RTT_BYTES
 #define RTS_RTT_BYTES 4096
-#endif
-#ifndef RTS_RTT_PLACE
-#define RTS_RTT_PLACE
 #endif
 
 #include "rts_arch.h"
 #include "rts_port.h"
+
+#ifndef RTS_RTT_PLACE
+#define RTS_RTT_PLACE
+#endif
 
 /* A smaller ring would be all reserve. */
 #define RTS_LEAST_RING_BYTES 512

@@ -126,8 +126,9 @@ static uint8_t *put_row(uint8_t *out, const struct rts_row *row, const struct rt
     if (row->kind == RTS_ROW_FUNCTION)
         return RTS_PUT_NOTICE(
             out, FUNCTION_SUM, index_of(row), index_of(row->owner),
-            row->word ? rts_function_number(row->word | 1, (uint32_t)(uintptr_t)rts_code_start)
-                      : RTS_UNKNOWN_FUNCTION,
+            row->word != RTS_UNKNOWN_WORD
+                ? rts_function_number(row->word | 1, (uint32_t)(uintptr_t)rts_code_start)
+                : RTS_UNKNOWN_FUNCTION,
             ticks_of(copy->self), ticks_of(copy->total));
     return RTS_PUT_NOTICE(out, CONTEXT_SUM, index_of(row), row->kind == RTS_ROW_IRQ, row->word,
                           copy->core, ticks_of(copy->total), copy->switches, copy->migrations);

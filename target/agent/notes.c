@@ -36,7 +36,7 @@ RTS_INLINE void put_entry(struct writer *writer, enum rts_entry_kind kind, uint3
         put(writer, place << RTS_ENTRY_VALUE_SHIFT | RTS_ENTRY_SEEK << RTS_ENTRY_STEP_BITS);
         step = 0;
     }
-    put(writer, value << RTS_ENTRY_VALUE_SHIFT | kind << RTS_ENTRY_STEP_BITS | step);
+    put(writer, value << RTS_ENTRY_VALUE_SHIFT | (uint32_t)kind << RTS_ENTRY_STEP_BITS | step);
     writer->place = place;
 }
 

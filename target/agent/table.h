@@ -25,6 +25,9 @@ enum {
     RTS_WINDOW_BUCKETS = RTS_TABLE_ROWS < 1024 ? 64 : 1024,
 };
 
+/* In place of a function's word, for calls that began before the table. */
+#define RTS_UNKNOWN_WORD 0xfffffffeU
+
 struct rts_row {
     /* The key. An edge: its caller, and the callee's word. A function: its context, and its word
      * less 1. An interrupt: its core's idle, and its number. Jobs: their thread, and 2. */

@@ -126,7 +126,7 @@ void rts_calls_adopt(struct rts_shadow *shadow, struct rts_row *context, bool is
     if (!rts_has_elf_probes())
         shadow->top = shadow->first;
     struct rts_row *unknown =
-        is_from_start ? NULL : rts_table_find(context, 0, RTS_ROW_FUNCTION, NULL);
+        is_from_start ? NULL : rts_table_find(context, RTS_UNKNOWN_WORD, RTS_ROW_FUNCTION, NULL);
     for (struct rts_return *call = shadow->first; call <= shadow->top; call++) {
         call->edge = NULL;
         call->function = unknown ? unknown : context;

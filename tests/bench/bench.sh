@@ -77,6 +77,10 @@ compare() {
     printf '%-52s %10.4g %10.4g %8.3f %8s  %s\n' "$1" "$2" "$3" "$ratio" "$4" "$(verdict "$ratio" "$4")"
 }
 
+figure() {
+    printf '%-52s %10.4g\n' "$1" "$2"
+}
+
 # bound WHAT OURS GOAL
 bound() {
     printf '%-52s %10.4g %10s %8s %8s  %s\n' "$1" "$2" '' '' "$3" "$(verdict "$2" "$3")"

@@ -102,11 +102,17 @@ int await_end(const char *name)
     return (int)g_ascii_strtoll(shell("cat %s.status", name), NULL, 10);
 }
 
+bool is_on_virt(void)
+{
+    return !g_getenv("BOARD") || strcmp(g_getenv("BOARD"), "virt") == 0;
+}
+
 void build(const char *app, const char *scenario, const char *flags, const char *variables)
 {
     shell("make -s -j2 -C \"$SOURCE\" firmware APP=tests/firmware/%s OUT=\"$PWD/firmware.elf\""
-          " APP_CFLAGS='-O2 -Wextra -Werror -DSCENARIO=%s %s' %s",
-          app, scenario, flags, variables);
+          " APP_CFLAGS='-O2 -Wextra -Werror -DSCENARIO=%s %s' %s %s",
+          app, scenario, flags, variables,
+          g_regex_match_simple("MODE=|LINK=|BAUD=", variables, 0, 0) ? "" : "MODE=trace");
 }
 
 char *record(const char *options)
@@ -129,13 +135,24 @@ char *run_scenario(const char *app, const char *scenario, const char *flags, con
     return checked(record("--qemu"));
 }
 
-char *run_in_parallel(const char *app, const char *scenario, const char *flags)
+char *record_in_parallel(void)
 {
-    build(app, scenario, flags, "");
+    if (!is_on_virt()) {
+        shell("qemu-system-arm -M mps2-an521 -semihosting -nodefaults -display none -kernel "
+              "firmware.elf"
+              " -accel tcg,thread=multi -serial file:parallel.raw");
+        return checked(record("--input parallel.raw"));
+    }
     char *console = shell(QEMU_COMMAND "-accel tcg,thread=multi -serial stdio"
                                        " -chardev file,id=trace,path=parallel.raw");
     record("--input parallel.raw");
     return checked(console);
+}
+
+char *run_in_parallel(const char *app, const char *scenario, const char *flags)
+{
+    build(app, scenario, flags, "");
+    return record_in_parallel();
 }
 
 char *build_id(void)

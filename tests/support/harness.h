@@ -6,6 +6,17 @@
 
 #include "tests/support/capture.h"
 
+/* The environment's BOARD chooses the board. */
+bool is_on_virt(void);
+#define BOARD_CORES (is_on_virt() ? 4 : 2)
+#define TICK_NS (is_on_virt() ? 1 : 50)
+/* The other board is slow to emulate, so it gets a tenth of a long test. */
+#define SCALED(count) (is_on_virt() ? (count) : (count) / 10)
+
+/* A test of what only that board has: virtio, A32, a PMU, a choice of clocks, a third core; or of
+ * what does not depend on the board. */
+#define VIRT_TEST(name) TEST_IF(is_on_virt(), name)
+
 struct outcome {
     int status;
     char *out, *err;
@@ -28,7 +39,8 @@ void send_signal(const char *name, const char *signal_name);
 /* Waits for its end, and gives its status. */
 int await_end(const char *name);
 
-/* Builds tests/firmware/APP as firmware.elf. `flags` go to the compiler, `variables` to make. */
+/* Builds tests/firmware/APP as firmware.elf. `flags` go to the compiler, `variables` to make.
+ * Unless those choose a mode or a link, it traces. */
 void build(const char *app, const char *scenario, const char *flags, const char *variables);
 
 /* Records firmware.elf into a fresh rtscope.db. Returns the console. */
@@ -36,6 +48,7 @@ char *record(const char *options);
 /* Both, and the run must be complete. */
 char *run_scenario(const char *app, const char *scenario, const char *flags, const char *variables);
 /* The same with the cores truly in parallel. */
+char *record_in_parallel(void);
 char *run_in_parallel(const char *app, const char *scenario, const char *flags);
 
 /* QEMU for four cores, without a clock or a backend for the character device "trace". */

@@ -14,11 +14,13 @@
 void register_test(const char *name, CMUnitTestFunction function);
 
 /* A test that runs without being listed anywhere. */
-#define TEST(name)                                                 \
+#define TEST(name) TEST_IF(true, name)
+#define TEST_IF(condition, name)                                   \
     static void name(void **state);                                \
     __attribute__((constructor)) static void register_##name(void) \
     {                                                              \
-        register_test(#name, name);                                \
+        if (condition)                                             \
+            register_test(#name, name);                            \
     }                                                              \
     static void name(__attribute__((unused)) void **state)
 
@@ -32,9 +34,10 @@ void register_test(const char *name, CMUnitTestFunction function);
 #define assert_near(actual, expected, tolerance)                                           \
     do {                                                                                   \
         double got = (double)(actual);                                                     \
-        if (!(ABS(got - (double)(expected)) <= (double)(tolerance)))                       \
+        __auto_type wanted = (expected);                                                   \
+        if (!(ABS(got - (double)wanted) <= (double)(tolerance)))                           \
             STOP("%s is %.2f, not within %.2f of %.2f", #actual, got, (double)(tolerance), \
-                 (double)(expected));                                                      \
+                 (double)wanted);                                                          \
     } while (0)
 #define assert_equal(actual, expected) assert_near(actual, expected, 0)
 #define assert_within_1_percent(actual, expected) \

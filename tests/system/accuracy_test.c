@@ -26,7 +26,7 @@ static void assert_caller_of_a_million(unsigned cores)
     assert_mean(report("functions"), "call_tiny", 3e6 / cores + 3, 1);
 }
 
-TEST(times_are_right_on_one_core)
+VIRT_TEST(times_are_right_on_one_core)
 {
     run_scenario("accuracy", "none", "", "CORES=1");
     assert_subjects(1);
@@ -37,14 +37,14 @@ TEST(times_are_right_on_one_core)
                 column_sum(report("load"), "agent_ns") - 50000000);
 }
 
-TEST(times_are_right_on_four_busy_cores_in_thumb_code)
+VIRT_TEST(times_are_right_on_four_busy_cores_in_thumb_code)
 {
     run_scenario("accuracy", "none", "-mthumb", "");
     assert_subjects(1);
     assert_caller_of_a_million(4);
 }
 
-TEST(times_are_right_on_average_under_a_coarse_clock_and_the_uncertainty_covers_the_rest)
+VIRT_TEST(times_are_right_on_average_under_a_coarse_clock_and_the_uncertainty_covers_the_rest)
 {
     build("accuracy", "none", "", "");
     record("--qemu --clock 62500000");
@@ -54,14 +54,14 @@ TEST(times_are_right_on_average_under_a_coarse_clock_and_the_uncertainty_covers_
 }
 
 /* The loop has four calls of 3 instructions, and middle() and call_rounds() a few of their own. */
-TEST(compiler_probes_are_corrected_too)
+VIRT_TEST(compiler_probes_are_corrected_too)
 {
     run_scenario("counts", "four_busy_cores", "-DROUNDS=100000", "PROBES=compiler");
     assert_mean(report("functions"), "leaf", 3, 1);
     assert_mean(report("functions"), "middle", 5, 1);
 }
 
-TEST(totals_are_right_on_one_core_and_on_four_at_115200_baud)
+VIRT_TEST(totals_are_right_on_one_core_and_on_four_at_115200_baud)
 {
     for (unsigned cores = 1; cores <= 4; cores += 3) {
         run_scenario("accuracy", "none", "", g_strdup_printf("BAUD=115200 CORES=%u", cores));
@@ -71,4 +71,13 @@ TEST(totals_are_right_on_one_core_and_on_four_at_115200_baud)
     }
     record("--qemu --clock 62500000");
     assert_subjects(16);
+}
+
+TEST_IF(!is_on_virt(), times_are_right_on_both_cores_of_a_microcontroller)
+{
+    run_scenario("accuracy", "none", "", "MODE=totals");
+    assert_false(flag(run_of(report("load")), "shared_clock"));
+    assert_subjects(1);
+    run_scenario("accuracy", "none", "-DTINY_CALLS=100000", "");
+    assert_subjects(1);
 }

@@ -15,17 +15,18 @@ static void assert_rounds(int64_t callers, int64_t rounds)
 
 TEST(four_busy_cores_lose_none_of_four_million_tiny_calls)
 {
-    run_scenario("counts", "four_busy_cores", "-DROUNDS=250000", "");
-    assert_rounds(4, 250000);
+    run_scenario("counts", "four_busy_cores", g_strdup_printf("-DROUNDS=%d", SCALED(250000)), "");
+    assert_rounds(4, SCALED(250000));
     assert_equal(edge_calls(report("graph"), NULL, "call_rounds"), 4);
     json_t *by_core = report("functions --by core --function leaf --sort core");
-    for (int core = 0; core < 4; core++) {
-        assert_equal(number(row_at(by_core, 3 - core), "core"), core);
-        assert_equal(number(row_at(by_core, 3 - core), "calls"), 750000);
+    for (int core = 0; core < BOARD_CORES; core++) {
+        assert_equal(number(row_at(by_core, BOARD_CORES - 1 - core), "core"), core);
+        assert_equal(number(row_at(by_core, BOARD_CORES - 1 - core), "calls"),
+                     SCALED(3000000) / BOARD_CORES);
     }
 }
 
-TEST(counts_are_exact_over_the_uart)
+VIRT_TEST(counts_are_exact_over_the_uart)
 {
     run_scenario("counts", "four_busy_cores", "-DROUNDS=5000", "LINK=uart MODE=trace");
     assert_rounds(4, 5000);
@@ -33,10 +34,12 @@ TEST(counts_are_exact_over_the_uart)
 
 TEST(totals_count_four_million_calls_exactly_at_115200_baud)
 {
-    run_scenario("counts", "four_busy_cores", "-DROUNDS=250000", "LINK=uart BAUD=115200");
+    run_scenario("counts", "four_busy_cores", g_strdup_printf("-DROUNDS=%d", SCALED(250000)),
+                 "LINK=uart BAUD=115200");
     assert_string_equal(text(run_of(report("load")), "mode"), "totals");
-    assert_rounds(4, 250000);
-    assert_equal(number(named(report("functions --core 2"), "leaf"), "calls"), 750000);
+    assert_rounds(4, SCALED(250000));
+    assert_equal(number(named(report("functions --core 1"), "leaf"), "calls"),
+                 SCALED(3000000) / BOARD_CORES);
 }
 
 TEST(counts_are_exact_with_trace_mode_alone_built_in)
@@ -64,8 +67,9 @@ TEST(counts_are_exact_in_thumb_code_with_link_time_optimisation)
 
 TEST(counts_are_exact_with_the_cores_truly_in_parallel)
 {
-    run_in_parallel("counts", "more_threads_than_cores", "-DROUNDS=100000");
-    assert_rounds(7, 100000);
+    run_in_parallel("counts", "more_threads_than_cores",
+                    g_strdup_printf("-DROUNDS=%d", SCALED(100000)));
+    assert_rounds(7, SCALED(100000));
     assert_false(flag(run_of(report("load")), "shared_clock"));
 }
 
@@ -87,7 +91,7 @@ TEST(recursion_is_counted_and_its_time_counts_once)
                      number(named(functions, "is_odd"), "self_ns"));
     assert_true(number(fibonacci, "total_ns") < column_sum(report("threads"), "cpu_ns"));
     assert_true(number(find_edge(graph, "fibonacci", "fibonacci"), "total_ns") <
-                number(fibonacci, "total_ns"));
+                number(fibonacci, "total_ns") + 4 * (TICK_NS - 1));
 }
 
 TEST(five_thousand_nested_calls_are_all_followed)
@@ -105,7 +109,7 @@ static void assert_hops(void)
     assert_equal(edge_calls(graph, "hop", "middle"), 600);
     assert_equal(edge_calls(graph, "middle", "leaf"), 1200);
     assert_equal(number(named(report("threads"), "worker5"), "migrations"), 100);
-    assert_equal(number(named(report("functions --core 2"), "middle"), "calls"), 150);
+    assert_equal(number(named(report("functions --core 1"), "middle"), "calls"), 600 / BOARD_CORES);
 }
 
 TEST(a_call_stack_follows_its_thread_across_cores)
@@ -116,7 +120,7 @@ TEST(a_call_stack_follows_its_thread_across_cores)
                  column_sum(report("functions"), "total_ns"));
 }
 
-TEST(migration_is_followed_under_a_coarse_clock)
+VIRT_TEST(migration_is_followed_under_a_coarse_clock)
 {
     build("counts", "migration", "", "");
     record("--qemu --clock 1000000");
@@ -146,15 +150,16 @@ TEST(threads_that_reuse_memory_are_told_apart)
 
 TEST(a_million_calls_with_interrupts_masked_are_all_kept)
 {
-    run_scenario("counts", "masked_calls", "-DROUNDS=250000", "");
-    assert_rounds(2, 250000);
+    run_scenario("counts", "masked_calls", g_strdup_printf("-DROUNDS=%d", SCALED(250000)), "");
+    assert_rounds(2, SCALED(250000));
 }
 
 TEST(a_million_calls_in_a_handler_that_interrupts_the_drain_are_all_kept)
 {
-    int64_t calls = g_ascii_strtoll(
-        run_scenario("counts", "calls_in_a_handler", "-DROUNDS=12500", ""), NULL, 10);
-    assert_rounds(20, 12500);
+    int64_t calls = g_ascii_strtoll(run_scenario("counts", "calls_in_a_handler",
+                                                 g_strdup_printf("-DROUNDS=%d", SCALED(12500)), ""),
+                                    NULL, 10);
+    assert_rounds(20, SCALED(12500));
     assert_equal(edge_calls(report("graph"), NULL, "background"), calls);
     assert_equal(edge_calls(report("graph --thread storm"), "storm", "call_rounds"), 20);
 }

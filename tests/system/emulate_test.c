@@ -34,16 +34,16 @@ static void assert_function(json_t *functions, const char *name, int64_t calls, 
 static void assert_subjects(void)
 {
     json_t *functions = report("functions");
-    assert_function(functions, "run_5", 80000, 5);
-    assert_function(functions, "run_20", 80000, 20);
-    assert_function(functions, "run_100", 80000, 100);
-    assert_function(functions, "run_1000", 8000, 1000);
-    assert_function(functions, "run_100000", 80, 100000);
+    assert_function(functions, "run_5", 20000 * BOARD_CORES, 5);
+    assert_function(functions, "run_20", 20000 * BOARD_CORES, 20);
+    assert_function(functions, "run_100", 20000 * BOARD_CORES, 100);
+    assert_function(functions, "run_1000", 2000 * BOARD_CORES, 1000);
+    assert_function(functions, "run_100000", 20 * BOARD_CORES, 100000);
     assert_function(functions, "tiny", 1000000, 3);
-    assert_function(functions, "call_tiny", 4, 750003);
+    assert_function(functions, "call_tiny", BOARD_CORES, 3000000 / BOARD_CORES + 3);
     assert_equal(number(named(functions, "run_100000"), "max_ns"), 100000);
-    assert_function(report("functions --core 2"), "run_1000", 2000, 1000);
-    assert_function(report("functions --thread worker3"), "run_1000", 2000, 1000);
+    assert_function(report("functions --core 1"), "run_1000", 2000, 1000);
+    assert_function(report("functions --thread worker1"), "run_1000", 2000, 1000);
 }
 
 static bool is_null(json_t *row, const char *column)
@@ -65,16 +65,17 @@ TEST(calls_and_instructions_are_exact_on_four_busy_cores_and_two_runs_agree)
     assert_true(is_null(named(report("functions"), "tiny"), "wall_ns"));
     assert_true(is_null(row_at(report("load"), 0), "load_percent"));
     assert_equal(number(named(report("threads"), "worker0"), "priority"), 8);
-    assert_equal(json_array_size(rows_of(report("irqs"))), 1);
+    /* A microcontroller's handlers end with a supervisor call. */
+    assert_equal(json_array_size(rows_of(report("irqs"))), is_on_virt() ? 1 : 2);
 }
 
-TEST(thumb_code_is_as_exact)
+VIRT_TEST(thumb_code_is_as_exact)
 {
     emulate_scenario("accuracy", "none", "-mthumb", "");
     assert_subjects();
 }
 
-TEST(the_firmware_prints_the_same_times_without_the_plugin)
+VIRT_TEST(the_firmware_prints_the_same_times_without_the_plugin)
 {
     char *traced = emulate_scenario("emulated", "prints_times", "", "");
     assert_equal(g_strv_length(g_strsplit(traced, "\n", -1)), 31);
@@ -90,7 +91,7 @@ TEST(threads_are_followed_across_cores_and_through_reused_memory)
     assert_equal(edge_calls(report("graph --thread worker5"), "wander", "hop"), 100);
     assert_equal(edge_calls(report("graph"), "middle", "leaf"), 1200);
     assert_equal(number(named(report("threads"), "worker5"), "migrations"), 100);
-    assert_equal(number(named(report("functions --core 2"), "middle"), "calls"), 150);
+    assert_equal(number(named(report("functions --core 1"), "middle"), "calls"), 600 / BOARD_CORES);
     emulate_scenario("counts", "reused_memory", "", "");
     assert_equal(json_array_size(rows_of(report("threads"))), 201);
     json_t *leaves = report("functions --by thread --function leaf");
@@ -121,7 +122,7 @@ TEST(an_image_with_the_agent_and_its_probes_in_it_works_too)
     assert_equal(number(named(report("functions"), "leaf"), "calls"), 12000);
 }
 
-TEST(a_bare_metal_image_runs_on_the_users_own_machine)
+VIRT_TEST(a_bare_metal_image_runs_on_the_users_own_machine)
 {
     build_bare_virt();
     assert_refused("give QEMU's command after --", "rtscope emulate firmware.elf");
@@ -146,7 +147,7 @@ TEST(a_bare_metal_image_runs_on_the_users_own_machine)
     assert_equal(number(copy, "taken_branches"), 1000);
 }
 
-TEST(blocks_the_mix_and_annotations_are_exact)
+VIRT_TEST(blocks_the_mix_and_annotations_are_exact)
 {
     build_bare_virt();
     emulate("--blocks " VIRT);
@@ -163,7 +164,7 @@ TEST(blocks_the_mix_and_annotations_are_exact)
         "instructions,function\n1,coroutine\n3,three\n3,coroutine\n4,swap\n");
 }
 
-TEST(a_stripped_image_gives_functions_by_address)
+VIRT_TEST(a_stripped_image_gives_functions_by_address)
 {
     build_bare_virt();
     char *address = g_strconcat(
@@ -176,7 +177,7 @@ TEST(a_stripped_image_gives_functions_by_address)
     assert_equal(json_array_size(rows_of(report("irqs"))), 1);
 }
 
-TEST(stripping_a_kernel_with_exceptions_of_the_language_changes_no_thread_or_interrupt)
+VIRT_TEST(stripping_a_kernel_with_exceptions_of_the_language_changes_no_thread_or_interrupt)
 {
     const char *times = "(rtscope threads --format json | grep -o '\"cpu_ns\": *[0-9]*' | head -7;"
                         " rtscope irqs --format csv | cut -d, -f1-3)";
@@ -189,7 +190,7 @@ TEST(stripping_a_kernel_with_exceptions_of_the_language_changes_no_thread_or_int
     assert_equal(json_array_size(rows_of(report("threads"))), 7 + 4);
 }
 
-TEST(tasks_and_handlers_of_a_microcontroller_are_told_apart)
+VIRT_TEST(tasks_and_handlers_of_a_microcontroller_are_told_apart)
 {
     shell("arm-none-eabi-gcc -mcpu=cortex-m3 -nostdlib -g -Wl,-Ttext=0,-Tdata=0x20000000 "
           "$SOURCE/tests/firmware/bare/microcontroller.S -o firmware.elf");
@@ -202,7 +203,7 @@ TEST(tasks_and_handlers_of_a_microcontroller_are_told_apart)
     assert_function(report("functions"), "on_systick", ticks, 4);
 }
 
-TEST(what_is_not_chosen_stays_with_its_caller)
+VIRT_TEST(what_is_not_chosen_stays_with_its_caller)
 {
     build_bare_virt();
     emulate("--skip tail --skip 'sw*' " VIRT);
@@ -219,7 +220,7 @@ TEST(what_is_not_chosen_stays_with_its_caller)
     assert_refused("matches --only absent", "rtscope emulate firmware.elf --only absent");
 }
 
-TEST(a_run_starts_and_stops_at_a_function)
+VIRT_TEST(a_run_starts_and_stops_at_a_function)
 {
     emulate_scenario("emulated", "decisions", "", "--start first_mark --stop last_mark");
     assert_equal(number(named(report("functions"), "decide"), "calls"), 20);
@@ -228,7 +229,7 @@ TEST(a_run_starts_and_stops_at_a_function)
                  column_sum(report("counters"), "instructions"));
 }
 
-TEST(coverage_is_read_by_genhtml_and_has_each_lines_count)
+VIRT_TEST(coverage_is_read_by_genhtml_and_has_each_lines_count)
 {
     emulate_scenario("emulated", "decisions", "", "");
     shell("rtscope export lcov -o all.info && genhtml -q all.info -o pages && lcov -q -e all.info "
@@ -239,7 +240,7 @@ TEST(coverage_is_read_by_genhtml_and_has_each_lines_count)
     shell("grep -x FNDA:0,never own.info && grep -x FNDA:100,decide own.info");
 }
 
-TEST(the_cache_model_misses_as_arithmetic_says_and_names_shared_variables)
+VIRT_TEST(the_cache_model_misses_as_arithmetic_says_and_names_shared_variables)
 {
     emulate_scenario("emulated", "walks", "", "--cache 32k:2:64");
     assert_equal(number(named(report("counters"), "walk_4_kib"), "l1d_misses"), 64);
@@ -254,7 +255,7 @@ TEST(the_cache_model_misses_as_arithmetic_says_and_names_shared_variables)
     assert_refused("no geometry", "rtscope emulate firmware.elf --cache 32k:3:64");
 }
 
-TEST(rules_on_instructions_judge_only_runs_that_count_them)
+VIRT_TEST(rules_on_instructions_judge_only_runs_that_count_them)
 {
     build_bare_virt();
     emulate(VIRT);
@@ -273,7 +274,7 @@ TEST(rules_on_instructions_judge_only_runs_that_count_them)
     assert_refused("rtscope emulate", "rtscope blocks");
 }
 
-TEST(an_endless_firmware_stops_at_its_duration_or_a_signal_with_its_run_kept)
+VIRT_TEST(an_endless_firmware_stops_at_its_duration_or_a_signal_with_its_run_kept)
 {
     emulate_scenario("counts", "endless", "", "--duration 1s");
     assert_string_equal(text(run_of(report("load")), "end"), "stopped");
@@ -286,7 +287,7 @@ TEST(an_endless_firmware_stops_at_its_duration_or_a_signal_with_its_run_kept)
     assert_true(json_array_size(rows_of(report("blocks --run interrupted"))) > 100);
 }
 
-TEST(a_fault_and_a_qemu_that_cannot_trace_are_named)
+VIRT_TEST(a_fault_and_a_qemu_that_cannot_trace_are_named)
 {
     build_bare_virt();
     shell("printf '#!/bin/sh\\necho \"qemu: -plugin: invalid option\" >&2; exit 1\\n' >old-qemu && "

@@ -20,7 +20,7 @@ static void assert_stuck(const char *end)
     assert_state(states, "holder", "waiting", "never", "hold_bus");
     assert_state(states, "wanter", "waiting", "bus", "want_bus > read_bus");
     assert_state(states, "driver", "running", NULL, "drive > poll_device");
-    assert_equal(number(named(states, "driver"), "core"), 2);
+    assert_equal(number(named(states, "driver"), "core"), BOARD_CORES / 2);
     assert_contains(shell("rtscope summary"), "want_bus > read_bus");
     assert_shares_add_up();
 }
@@ -42,7 +42,7 @@ TEST(a_fault_sends_the_last_moments_and_every_threads_state)
     assert_string_equal(text(named(report("states"), "main"), "state"), "running");
 }
 
-TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
+VIRT_TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
 {
     build("desk", "stuck_for_ever", "", "MODE=flight");
     shell("rm -f console; { until grep -q stuck console; do sleep 0.1; done; echo stop; echo "
@@ -62,7 +62,7 @@ TEST(a_memory_image_gives_them_after_a_hang_with_interrupts_masked)
     assert_refused("is not the firmware", "rtscope record firmware.elf --ram-dump ram.bin");
 }
 
-TEST(the_firmware_reads_them_out_after_a_watchdog_reset)
+VIRT_TEST(the_firmware_reads_them_out_after_a_watchdog_reset)
 {
     build("desk", "stuck_then_watchdog", "", "MODE=flight");
     shell(QEMU_COMMAND "-cpu cortex-a15,cntfrq=1000000000 -icount shift=0,sleep=off -chardev "

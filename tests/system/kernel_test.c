@@ -2,6 +2,17 @@
  */
 #include "tests/support/harness.h"
 
+/* For what is timed to the microsecond. On the other board the agent's UART would be in the way. */
+static char *run_timed(const char *scenario, const char *flags, const char *variables)
+{
+    if (is_on_virt())
+        return run_scenario("kernel", scenario, flags, variables);
+    build("kernel", scenario, flags, g_strconcat("AGENT=off ", variables, NULL));
+    char *console = shell("rm -f rtscope.db*; rtscope emulate firmware.elf");
+    assert_complete(report("load"));
+    return console;
+}
+
 TEST(higher_priority_runs_first_but_not_inside_a_masked_section)
 {
     run_scenario("kernel", "priorities", "", "");
@@ -14,22 +25,26 @@ TEST(equal_priorities_share_a_core)
 
 TEST(sleeps_end_on_time_and_never_early)
 {
-    run_scenario("kernel", "precise_sleeps", "", "");
+    run_timed("precise_sleeps", "", "");
+}
+
+VIRT_TEST(and_so_they_do_under_a_coarse_clock)
+{
+    build("kernel", "precise_sleeps", "", "");
     record("--qemu --clock 62500000");
     assert_complete(report("load"));
 }
 
 TEST(short_timers_on_busy_cores_starve_nothing)
 {
-    run_scenario("kernel", "short_timers", "", "");
+    run_timed("short_timers", "", "");
     run_scenario("kernel", "sleeps_beside_busy_cores", "", "");
     run_scenario("kernel", "sleeps_beside_busy_cores", "-DPERIOD_NS=100000", "");
 }
 
 TEST(timers_that_drift_past_each_other_miss_no_period)
 {
-    assert_string_equal(run_scenario("kernel", "drifting_timers", "", "CORES=1 PROBES=none"),
-                        "2000 6000\n");
+    assert_string_equal(run_timed("drifting_timers", "", "CORES=1 PROBES=none"), "2000 6000\n");
 }
 
 TEST(priority_is_inherited_through_a_chain_only_when_asked)
@@ -52,14 +67,18 @@ TEST(queues_keep_order_and_lose_nothing)
 
 TEST(floating_point_errno_and_thread_locals_survive_preemption)
 {
-    run_scenario("kernel", "thread_state", "", "");
-    run_in_parallel("kernel", "thread_state", "");
+    const char *flags = is_on_virt() ? "" : "-DMIXES=200";
+    run_scenario("kernel", "thread_state", flags, is_on_virt() ? "" : "MODE=totals");
+    build("kernel", "thread_state", flags, is_on_virt() ? "" : "PROBES=none");
+    record_in_parallel();
+    run_scenario("kernel", "floats_on_the_second_core",
+                 is_on_virt() ? "" : "-march=armv8-m.main+fp -mfloat-abi=softfp", "");
 }
 
 TEST(threads_are_freed)
 {
-    run_in_parallel("kernel", "thread_churn", "");
-    assert_equal(json_array_size(rows_of(report("threads --thread brief"))), 8000);
+    run_in_parallel("kernel", "thread_churn", g_strdup_printf("-DSTARTS=%d", SCALED(2000)));
+    assert_equal(json_array_size(rows_of(report("threads --thread brief"))), SCALED(8000));
 }
 
 static void assert_whole_lines(const char *console)
@@ -87,7 +106,7 @@ TEST(console_text_shares_the_uart_with_the_trace)
     assert_equal(number(run_of(report("load")), "damaged_bytes"), 0);
 }
 
-TEST(the_kernel_works_without_the_agent_and_holds_none_of_it)
+VIRT_TEST(the_kernel_works_without_the_agent_and_holds_none_of_it)
 {
     build("kernel", "print_and_allocate", "", "AGENT=off");
     assert_string_equal(shell(QEMU_COMMAND "-serial stdio -chardev null,id=trace | wc -l"),

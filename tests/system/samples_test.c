@@ -18,7 +18,7 @@ static void assert_four_shares(json_t *samples, double of_all)
     assert_complete(samples);
 }
 
-TEST(known_shares_lie_within_their_intervals_and_cost_a_fifth_of_a_percent)
+VIRT_TEST(known_shares_lie_within_their_intervals_and_cost_a_fifth_of_a_percent)
 {
     run_scenario("sampled", "in_step", "-DROUNDS=10000", "MODE=sample CORES=1");
     json_t *samples = report("samples");
@@ -37,7 +37,7 @@ TEST(known_shares_lie_within_their_intervals_and_cost_a_fifth_of_a_percent)
     assert_true(number(load, "agent_ns") * 500 <= number(load, "elapsed_ns"));
 }
 
-TEST(a_lightly_loaded_core_is_not_overcounted_beside_busy_ones)
+VIRT_TEST(a_lightly_loaded_core_is_not_overcounted_beside_busy_ones)
 {
     run_scenario("sampled", "four_cores", "-DROUNDS=4000", "MODE=sample SAMPLE_RATE=10000");
     json_t *threads = report("threads");
@@ -85,18 +85,18 @@ TEST(masked_code_is_sampled_and_what_masks_the_sampler_is_called_hidden)
 
 /* Each sample's probed functions, beside the traced calls that are open then. At its first
  * instruction a function's probe has not fired yet. qsort's `compare` is called by pointer and
- * jumps on, which leaves no mark on a stack. */
+ * jumps on, which leaves no mark on a stack; and conversions jump into the middle of __adddf3. */
 static void compare_with_the_trace(int64_t *agreeing, int64_t *cut, int64_t *all)
 {
     static const char query[] =
-        "WITH c AS MATERIALIZED (SELECT * FROM calls WHERE name != 'compare'),"
+        "WITH c AS MATERIALIZED (SELECT * FROM calls WHERE name NOT IN ('compare', '__adddf3')),"
         " traced AS (SELECT time_ns, context, group_concat(name) AS names FROM"
         "  (SELECT time_ns, context, name FROM c CROSS JOIN sample_rows ON run_id = 1"
         "   AND time_ns >= start_ns AND time_ns < end_ns AND context = thread_id ORDER BY depth)"
         "  GROUP BY 1, 2),"
         " sampled AS (SELECT time_ns, context, is_cut, (SELECT group_concat(name) FROM"
         "  (SELECT name FROM json_each(routines_of(routines)) JOIN routines ON routine = value"
-        "   WHERE value IN (SELECT address FROM symbols) AND name != 'compare'"
+        "   WHERE value IN (SELECT address FROM symbols) AND name NOT IN ('compare', '__adddf3')"
         "   AND (value != s.address OR key + 1 < json_array_length(routines_of(routines)))"
         "   ORDER BY key)) AS names FROM sample_rows s WHERE context > 0)"
         " SELECT count(*) AS samples, total(is_cut) AS cut,"
@@ -110,9 +110,10 @@ static void compare_with_the_trace(int64_t *agreeing, int64_t *cut, int64_t *all
 
 TEST(stacks_agree_with_the_trace_through_newlib_in_both_instruction_sets)
 {
-    static const char *const flags[] = {"-marm", "-mthumb -Os", "-O0"};
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        run_scenario("sampled", "library", g_strconcat("-DROUNDS=12000 ", flags[i], NULL),
+    static const char *const flags[] = {"-mthumb -Os", "-marm", "-O0"};
+    for (size_t i = 0; i < (is_on_virt() ? G_N_ELEMENTS(flags) : 1); i++) {
+        run_scenario("sampled", "library",
+                     g_strdup_printf("-DROUNDS=%d %s", SCALED(12000), flags[i]),
                      "SAMPLE_RATE=20000");
         int64_t agreeing, cut, all;
         compare_with_the_trace(&agreeing, &cut, &all);
@@ -145,7 +146,7 @@ TEST(the_default_rate_fits_a_uart_beside_totals)
     assert_true(number(run_of(report("samples")), "lost_events") > 1000);
 }
 
-TEST(a_counters_overflow_samples_and_one_that_is_not_offered_is_refused)
+VIRT_TEST(a_counters_overflow_samples_and_one_that_is_not_offered_is_refused)
 {
     run_scenario("sampled", "shares", "",
                  "MODE=sample SAMPLE_ON=instructions SAMPLE_RATE=100000 CORES=1");
@@ -158,7 +159,7 @@ TEST(a_counters_overflow_samples_and_one_that_is_not_offered_is_refused)
     assert_refused("has counted no events", "rtscope counters");
 }
 
-TEST(the_host_sets_the_rate)
+VIRT_TEST(the_host_sets_the_rate)
 {
     build("desk", "endless", "", "");
     shell("rm -f rtscope.db*");
@@ -174,7 +175,7 @@ TEST(the_host_sets_the_rate)
     shell("rtscope shutdown");
 }
 
-TEST(counted_instructions_equal_arithmetic_through_switches_and_turns)
+VIRT_TEST(counted_instructions_equal_arithmetic_through_switches_and_turns)
 {
     for (unsigned cores = 1; cores <= 4; cores += 3) {
         run_scenario("counts", "four_busy_cores", "-DROUNDS=10000",

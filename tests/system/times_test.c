@@ -29,12 +29,13 @@ TEST(cpu_time_is_the_instructions_run_on_four_busy_cores)
 {
     run_scenario("times", "busy_threads", "", "");
     assert_worker_times();
-    assert_true(column_sum(report("load"), "away_ns") > 100 * MS);
-    assert_near(real(named(report("threads --from 5ms --to 40ms"), "worker3"), "cpu_percent"), 99.5,
-                0.5);
+    assert_true(column_sum(report("load"), "away_ns") > BOARD_CORES * 25 * MS);
+    if (is_on_virt())
+        assert_near(real(named(report("threads --from 5ms --to 40ms"), "worker3"), "cpu_percent"),
+                    99.5, 0.5);
 }
 
-TEST(cpu_time_is_right_under_a_coarse_clock)
+VIRT_TEST(cpu_time_is_right_under_a_coarse_clock)
 {
     build("times", "busy_threads", "", "");
     record("--qemu --clock 62500000");
@@ -53,7 +54,7 @@ TEST(a_saved_capture_keeps_the_turns_and_runs_repeat_exactly)
     assert_string_equal(shell("%s", reports), first);
 }
 
-TEST(turns_that_nobody_reported_are_owned_up_to)
+VIRT_TEST(turns_that_nobody_reported_are_owned_up_to)
 {
     build("times", "busy_threads", "", "");
     shell(QEMU_COMMAND "-icount shift=0,sleep=off -chardev file,id=trace,path=plain.raw");
@@ -94,7 +95,7 @@ TEST(a_thread_that_a_handler_wakes_is_not_inside_it)
     assert_true(number(row_at(report("load"), 0), "irq_ns") < MS / 10);
 }
 
-TEST(no_period_goes_missing_when_the_clock_wraps_during_a_sleep)
+VIRT_TEST(no_period_goes_missing_when_the_clock_wraps_during_a_sleep)
 {
     run_scenario("times", "clock_wraps", "", "CORES=1");
     json_t *functions = report("functions");
@@ -109,7 +110,7 @@ TEST(idle_is_counted_once)
     run_scenario("times", "mostly_idle", "", "");
     json_t *load = report("load");
     assert_near(real(row_at(load, 0), "load_percent"), 10, 0.5);
-    assert_near(real(row_at(load, 3), "load_percent"), 0, 1.5);
+    assert_near(real(row_at(load, BOARD_CORES - 1), "load_percent"), 0, 1.5);
     assert_near(real(named(report("threads"), "main"), "cpu_percent"), 10, 0.2);
     json_t *intervals = report("load --interval 5ms --core 0 --to 100ms");
     assert_equal(json_array_size(rows_of(intervals)), 20);
@@ -119,7 +120,7 @@ TEST(idle_is_counted_once)
     }
 }
 
-TEST(calls_shorter_than_a_tick_are_right_on_average)
+VIRT_TEST(calls_shorter_than_a_tick_are_right_on_average)
 {
     run_scenario("times", "shorter_than_a_tick", "", "CORES=1");
     int64_t fine_ns = number(named(report("functions"), "brief"), "self_ns");

@@ -7,7 +7,7 @@
 #include "target/agent/totals.h"
 
 /* `link` is where the stub has saved lr, just below the function's stack pointer. */
-__attribute__((used)) static void rts_enter_probed(uint32_t word, uintptr_t *link)
+__attribute__((used, noinline)) static void rts_enter_probed(uint32_t word, uintptr_t *link)
 {
     uintptr_t key = (uintptr_t)(link + 1);
     uintptr_t address = *link;
@@ -53,6 +53,19 @@ __attribute__((used)) static uintptr_t rts_leave_probed(uintptr_t key)
     return address;
 }
 
+#if RTS_PORT_RUNS_FROM_RAM
+/* The start-up code may call a probed function before it has copied the agent. */
+__attribute__((used, section(".text.rts_probe_ends"))) static void
+rts_enter_if_copied(uint32_t word, uintptr_t *link)
+{
+    if (RTS_PORT_IS_RAM_READY())
+        rts_enter_probed(word, link);
+}
+#define ENTER "rts_enter_if_copied"
+#else
+#define ENTER "rts_enter_probed"
+#endif
+
 #define BEGIN(name) ".global " #name "\n.type " #name ", %function\n.thumb_func\n" #name ":\n"
 #define END(name) ".size " #name ", . - " #name "\n"
 
@@ -66,7 +79,7 @@ __asm__(".syntax unified\n"
         "push {r1-r4, r12, lr}\n"
         "mrs r4, apsr\n"
         "add r1, sp, #28\n"
-        "bl rts_enter_probed\n"
+        "bl " ENTER "\n"
         "msr apsr_nzcvq, r4\n"
         "pop {r1-r4, r12, pc}\n"
         END(rts_entry_probe)

@@ -1,6 +1,10 @@
 /* Runs the subjects on every core, while a thread preempts them and a timer interrupts them. */
 #include "../scenario.h"
 
+#ifndef TINY_CALLS
+#define TINY_CALLS 1000000
+#endif
+
 void run_5(void), run_20(void), run_100(void), run_1000(void), run_100000(void);
 void call_tiny(unsigned calls);
 
@@ -36,7 +40,7 @@ WHOLE static void run_subjects(void *number)
         if (i % 1000 == 0)
             run_100000();
     }
-    call_tiny(1000000 / reef_core_count());
+    call_tiny(TINY_CALLS / reef_core_count());
 }
 
 int main(void)

@@ -104,7 +104,7 @@ RTS_NO_PROBE static void get_stuck(bool should_mask)
     reef_sem_init(&never, "never", 0);
     reef_thread_start("holder", hold_bus, NULL, 9, 2);
     reef_thread_start("wanter", want_bus, NULL, 8, 2);
-    reef_thread_start("driver", drive, (void *)should_mask, 8, 4);
+    reef_thread_start("driver", drive, (void *)should_mask, 8, reef_core_count() > 2 ? 4 : 2);
     sleep_ns(should_mask ? 30 * NS_PER_MS : 400 * NS_PER_MS);
 }
 

@@ -83,7 +83,7 @@ WHOLE static void keep_busy(void *unused)
 
 int main(void)
 {
-    reef_thread_start("bystander", keep_busy, NULL, 8, 4);
+    reef_thread_start("bystander", keep_busy, NULL, 8, 1U << 2 % reef_core_count());
     reef_thread_join(reef_thread_start("culprit", culprit, NULL, 8, 2));
     return 0;
 }

@@ -109,7 +109,7 @@ static void spin_for_ever(void *unused)
 
 SCENARIO_FUNCTION(sleeps_beside_busy_cores)
 {
-    for (unsigned core = 1; core < 4; core++)
+    for (unsigned core = 1; core < reef_core_count(); core++)
         reef_thread_start("spinner", spin_for_ever, NULL, 5, 1U << core);
     reef_timer_start("short", PERIOD_NS, count_ring, NULL);
     for (unsigned i = 0; i < 50; i++) {
@@ -260,6 +260,10 @@ WHOLE static double mix(double seed, unsigned rounds)
     return sum;
 }
 
+#ifndef MIXES
+#define MIXES 50000
+#endif
+
 static double expected[8];
 static _Thread_local unsigned own_number = 99;
 
@@ -276,16 +280,73 @@ static void keep_own_state(void *number)
     errno = 0;
     if (own_number % 2)
         assert(strtol("99999999999999999999", NULL, 10) > 0);
-    assert(mix(own_number, 50000) == expected[own_number]);
+    assert(mix(own_number, MIXES) == expected[own_number]);
     assert(own_number == (unsigned)number && errno == (own_number % 2 ? ERANGE : 0));
 }
 
 SCENARIO_FUNCTION(thread_state)
 {
     for (unsigned i = 0; i < 8; i++)
-        expected[i] = mix(i, 50000);
+        expected[i] = mix(i, MIXES);
     reef_timer_start("disturb", 100 * NS_PER_US, disturb, NULL);
     run_threads(keep_own_state, 8, false);
+}
+
+/* More values than a call may clobber, in single precision. */
+WHOLE static float mix_floats(unsigned seed, unsigned rounds)
+{
+    float lanes[28];
+    float sum = 0;
+#pragma GCC unroll 28
+    for (unsigned i = 0; i < 28; i++)
+        lanes[i] = (float)(seed + i);
+    for (unsigned round = 0; round < rounds; round++) {
+#pragma GCC unroll 28
+        for (unsigned i = 0; i < 28; i++)
+            lanes[i] = lanes[i] * 0.999F + lanes[(i + 7) % 28] / 1024;
+        if (round % 5000 == 4999)
+            reef_yield();
+    }
+#pragma GCC unroll 28
+    for (unsigned i = 0; i < 28; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+static void disturb_floats(void *unused)
+{
+    (void)unused;
+    mix_floats(3, 2);
+}
+
+static void mix_and_keep(void *place)
+{
+    *(float *)place = mix_floats(*(unsigned *)place, 30000);
+}
+
+static void mix_alone_and_disturbed(void *unused)
+{
+    (void)unused;
+    static union {
+        unsigned seed;
+        float sum;
+    } alone[3] = {{0}, {1}, {2}}, disturbed[3] = {{0}, {1}, {2}};
+    reef_thread *threads[4];
+    for (unsigned i = 0; i < 3; i++)
+        mix_and_keep(&alone[i]);
+    reef_timer_start("disturb", 100 * NS_PER_US, disturb_floats, NULL);
+    for (unsigned i = 0; i < 3; i++)
+        threads[i] = reef_thread_start("floats", mix_and_keep, &disturbed[i], 5, 2);
+    threads[3] = reef_thread_start("integers", count_up, NULL, 5, 2);
+    join_all(threads, 4);
+    for (unsigned i = 0; i < 3; i++)
+        assert(disturbed[i].seed == alone[i].seed);
+}
+
+/* Only that core has floating point on the microcontroller. */
+SCENARIO_FUNCTION(floats_on_the_second_core)
+{
+    reef_thread_join(reef_thread_start("mixer", mix_alone_and_disturbed, NULL, 6, 2));
 }
 
 WHOLE static void print_line(unsigned thread, unsigned line)
@@ -318,9 +379,13 @@ static void do_nothing(void *unused)
     snprintf(text, sizeof text, "%g", 1e100 + (unsigned)unused);
 }
 
+#ifndef STARTS
+#define STARTS 2000
+#endif
+
 static void start_many(void *unused)
 {
-    for (unsigned i = 0; i < 2000; i++)
+    for (unsigned i = 0; i < STARTS; i++)
         reef_thread_join(reef_thread_start("brief", do_nothing, unused, 1 + (int)i % 31, 0));
 }
 

@@ -109,7 +109,7 @@ WHOLE static void hold_long(void *unused)
 SCENARIO_FUNCTION(chain)
 {
     reef_thread_start("relay", hold_both, NULL, 8, 2);
-    reef_thread_start("far", hold_long, NULL, 8, 4);
+    reef_thread_start("far", hold_long, NULL, 8, 1U << 2 % reef_core_count());
     run_control(use_outer);
 }
 
@@ -197,7 +197,7 @@ WHOLE static void spin_for_ever(void *unused)
 
 SCENARIO_FUNCTION(busy_neighbours)
 {
-    for (unsigned core = 1; core < 4; core++)
+    for (unsigned core = 1; core < reef_core_count(); core++)
         reef_thread_start("neighbour", spin_for_ever, NULL, 8, 1U << core);
     run_control(NULL);
 }

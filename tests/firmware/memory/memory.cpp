@@ -149,12 +149,24 @@ SCENARIO_FUNCTION(peak_and_faults)
     free_twice();
 }
 
-/* Gives the depth that it reaches. Stacks end at a multiple of a megabyte. */
+/* On virt, stacks end at a multiple of a megabyte. */
+RTS_NO_PROBE static inline uintptr_t stack_top(uintptr_t inside)
+{
+#if __ARM_ARCH_PROFILE == 'M'
+    __asm__("mrs %0, psplim" : "=r"(inside));
+    return inside + REEF_DEFAULT_STACK_BYTES;
+#else
+    return (inside | ((1 << 20) - 1)) + 1;
+#endif
+}
+
+/* Gives the depth that it reaches. */
 WHOLE static unsigned use_stack(unsigned bytes)
 {
     volatile char used[bytes];
     used[0] = 1;
-    return -reinterpret_cast<uintptr_t>(&used[0]) % (1 << 20);
+    auto lowest = reinterpret_cast<uintptr_t>(&used[0]);
+    return stack_top(lowest) - lowest;
 }
 
 /* No interrupt adds to the deepest point. */

@@ -9,6 +9,12 @@
 #define ROUNDS 2000
 #endif
 
+#if __ARM_ARCH_PROFILE == 'M'
+#define ALL_INTERRUPTS "i"
+#else
+#define ALL_INTERRUPTS "if"
+#endif
+
 #define SHARE(name, instructions) \
     WHOLE static void name(void)  \
     {                             \
@@ -86,9 +92,9 @@ SCENARIO_FUNCTION(masked)
         unsigned previous = reef_irq_mask();
         most();
         reef_irq_restore(previous);
-        __asm__ volatile("cpsid if");
+        __asm__ volatile("cpsid " ALL_INTERRUPTS);
         SPIN(1000000);
-        __asm__ volatile("cpsie if");
+        __asm__ volatile("cpsie " ALL_INTERRUPTS);
         work((void *)5);
     }
 }

@@ -1,0 +1,17 @@
+#include "host/elf/probes.h"
+
+static int compare_with_moved(const void *address, const void *entry)
+{
+    struct moved_instruction moved;
+    memcpy(&moved, entry, sizeof moved);
+    return (*(const uint32_t *)address >= moved.end) - (*(const uint32_t *)address < moved.start);
+}
+
+uint32_t image_origin_of(const struct image *image, uint32_t address)
+{
+    const size_t size = sizeof(struct moved_instruction);
+    const uint8_t *entry = image->moved ? bsearch(&address, image->moved, image->moved_bytes / size,
+                                                  size, compare_with_moved)
+                                        : NULL;
+    return entry ? read_word(entry + offsetof(struct moved_instruction, origin)) : address;
+}
