@@ -72,6 +72,7 @@ static void take_events(struct listener *listener, const struct frame *frame)
             note_complaint(evidence, event);
         }
     }
+    listener->pending = NULL;
     evidence->switches += frame->thread != RTS_IDLE_THREAD;
 }
 

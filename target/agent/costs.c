@@ -13,6 +13,9 @@ enum {
     ROUND_BITS = 6,
     CALL_ROUND_BITS = 9,
     COARSE_TICK_INSTRUCTIONS = 32,
+    /* With ticks this long, one try leaves the time between two stamps several instructions off. */
+    RARE_TICK_INSTRUCTIONS = 256,
+    TRIES_FOR_RARE_TICKS = 8,
     NOPS = 8,
     CALL_COSTS = 4,
     SHADOW_RETURNS = 4,
@@ -164,6 +167,15 @@ static struct experiment call_experiment(int32_t instruction)
                                is_coarse ? RTS_COST_FRACTION_BITS : CALL_ROUND_BITS};
 }
 
+static int32_t mean_inner_time(struct experiment experiment)
+{
+    int32_t sum = 0;
+    experiment.run = rts_subject_probed;
+    for (unsigned i = 0; i < TRIES_FOR_RARE_TICKS; i++)
+        sum += time_once(&experiment).inner;
+    return sum / TRIES_FOR_RARE_TICKS;
+}
+
 /* Only two sums matter: what falls between a call's stamps, and what falls outside them. Each probe
  * gets half of both. */
 static void measure_calls(int32_t instruction)
@@ -172,6 +184,8 @@ static void measure_calls(int32_t instruction)
     const struct experiment brief = {NULL, ALL_SLOTS, 0, 1, ROUND_BITS};
     int32_t other = extra_time(rts_try_probed_sum, rts_try_plain_sum, brief).whole;
     struct timing call = extra_time(rts_subject_probed, rts_subject_plain, quick);
+    if (instruction < (1 << RTS_COST_FRACTION_BITS) / RARE_TICK_INSTRUCTIONS)
+        call.inner = mean_inner_time(quick);
     int32_t body = extra_time(rts_subject_plain, rts_try_nothing, quick).whole + instruction;
     int32_t inner = call.inner > 0 ? call.inner - body : 0;
     int32_t outer = call.whole - inner;

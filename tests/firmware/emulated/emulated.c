@@ -1,7 +1,8 @@
 /* What only the emulator can see. */
 #include "../scenario.h"
 
-static volatile unsigned neighbours[4] __attribute__((aligned(64)));
+/* It fills a line, so that the kernel has no variable there. */
+static volatile unsigned neighbours[16] __attribute__((aligned(64)));
 static volatile unsigned loners[4][16] __attribute__((aligned(64)));
 static volatile unsigned large[64 * 1024] __attribute__((aligned(64)));
 
