@@ -114,12 +114,13 @@ LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
 LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
 
 # Linking is quick, and doing it every time covers a removed source and every variable.
+# The libraries are those of the board, whatever instructions the application allows itself.
 .PHONY: firmware system-flags agent-sources
 firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
 	$(LINKER) $(ARCH_FLAGS) -g -nostartfiles \
 	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
-	    $(APP_CFLAGS) -T boards/$(BOARD)/link.ld \
+	    $(filter-out -march=% -mfloat-abi=%,$(APP_CFLAGS)) -T boards/$(BOARD)/link.ld \
 	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(LINKED)
 ifneq ($(HAS_ELF_PROBES),)
 	$(BUILD)/rtscope instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \

@@ -123,7 +123,7 @@ SCENARIO_FUNCTION(sleeps_beside_busy_cores)
 SCENARIO_FUNCTION(drifting_timers)
 {
     reef_timer_start("first", 100000, count_ring, (void *)0);
-    reef_timer_start("second", 33333, count_ring, (void *)1);
+    reef_timer_start("second", 33350, count_ring, (void *)1);
     sleep_ns(200 * NS_PER_MS + 20 * NS_PER_US);
     printf("%u %u\n", rings[0], rings[1]);
 }
