@@ -40,6 +40,7 @@ $(BUILD)/plugin.so: $(PLUGIN_OBJECTS)
 $(BUILD)/%.S.o: EMBED_FLAGS = -Wa,-I$(BUILD)
 in_both_builds = $(BUILD)/host/$1.o $(BUILD)/sanitized/$1.o
 $(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/plugin.so
+$(call in_both_builds,host/web/embedded_page.S): $(wildcard host/web/page/*)
 $(call in_both_builds,host/store/schema.S): $(wildcard host/store/*.sql)
 
 -include $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(PLUGIN_OBJECTS:.o=.d)

@@ -73,10 +73,14 @@ kit_code() {
         echo target/arch/cortex-m/atomics.c | tidy -mcpu=cortex-m0 -DMICROBIT "${flags[@]}"
 }
 
+page_scripts() {
+    npx prettier --log-level warn --check '{host,tests}/**/*.{js,mjs,css}' ./*.mjs && npx eslint host tests && npx tsc -p host/web
+}
+
 protocol_page() {
     diff <("$BUILD/print_tables") <(sed -n '/^| Type | Record/,/^$/p' docs/protocol.md | sed '/^$/d')
 }
 
-for linter in formatting shell_scripts host_code virt_code an521_code kit_code protocol_page; do
+for linter in formatting shell_scripts host_code virt_code an521_code kit_code page_scripts protocol_page; do
     check "$linter"
 done

@@ -4,7 +4,7 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
-BOTH_BOARDS := libraries kernel totals samples counts jobs memory flight times emulate accuracy
+BOTH_BOARDS := kernel samples counts flight times emulate accuracy $(if $(SLOW),totals memory jobs libraries)
 TEST_LIBRARIES = $(HOST_LIBRARIES) -lcmocka
 TEST_SUPPORT := tests/support/testing.c tests/support/capture.c
 
@@ -45,23 +45,28 @@ $(BUILD)/fake_port.so: tests/support/fake_port.c
 
 $(BUILD)/fuzz/commands: $(BUILD)/fuzzed/target/agent/command_parser.c.o $(BUILD)/fuzzed/target/agent/crc32.c.o
 
-test-programs: $(BUILD)/fake_port.so $(BUILD)/rtt_poller $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
+node_modules: package-lock.json
+	npm ci --silent --no-fund --no-audit --ignore-scripts
+	@touch $@
+
+test-programs: node_modules $(BUILD)/fake_port.so $(BUILD)/rtt_poller $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(SYSTEM_TESTS) $(UNIT_TESTS) \
 	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test') \
 	    $(foreach name,$(BOTH_BOARDS),'BOARD=mps2-an521 $(BUILD)/tests/system/$(name)_test')
 
-lint: $(BUILD)/print_tables
+lint: node_modules $(BUILD)/print_tables
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
 
 # Also writes the message table into its page.
-format: $(BUILD)/print_tables
+format: $(BUILD)/print_tables node_modules
 	$< | sed -i -e '/^| Type | Record/{e cat' -e '}' -e '/^| Type | Record/,/^$$/{/^$$/!d}' docs/protocol.md
 	clang-format -i $$(find boards host kernel-hooks kit protocol target tests -name '*.[ch]' -o -name '*.cpp')
+	npx prettier --log-level warn --write '{host,tests}/**/*.{js,mjs,css}' *.mjs
 
-bench: all $(BUILD)/generate_workload
-	@for part in $${PARTS:-target size accuracy image host samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
+bench: all node_modules $(BUILD)/generate_workload
+	@for part in $${PARTS:-target size accuracy image host exports samples emulate}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
 
 .PHONY: host-flags
 host-flags:

@@ -101,8 +101,11 @@ const struct command commands[] = {
      "--db motor.db"},
     {"stat", command_stat, "[INTERVAL [COUNT]]", WITH(DB) | WITH(FORMAT),
      "A line for each interval of a live run", "1 10"},
-    {"export", command_export, "FORMAT", WITH(OUTPUT) | WITH(RUN) | WITH(DB),
-     "Write a run for another tool: lcov", "lcov -o coverage.info"},
+    {"export", command_export, "FORMAT",
+     WITH(OUTPUT) | WITH(RUN) | WITH(DB) | WITH(FROM) | WITH(TO) | WITH(THREAD) | WITH(CORE) |
+         WITH(FUNCTION) | WITH(RAW) | WITH(SAMPLES) | WITH(STATIC) | WITH(DEADLINE) | WITH(BASE),
+     "Write a run as html, perfetto, ctf, pprof, callgrind, folded, dot or lcov",
+     "html -o report.html"},
     {"runs", command_runs, NULL, OUTPUT_OPTIONS | WITH(SORT), "The stored runs", "--format json"},
     {"rename", command_edit_runs, "RUN NEW_NAME", WITH(DB), "Rename a run", "motor-2 after"},
     {"delete", command_edit_runs, "RUN", WITH(DB), "Delete a run, and give its disk back",

@@ -34,6 +34,13 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
 struct store *open_run(const struct arguments *arguments, struct report *report, struct run *run,
                        bool needs_paths, GError **error);
 
+/* Opens the run, if the graph needs one. */
+bool print_graph(const struct arguments *arguments, struct report report, GError **error);
+
+/* Those of --deadline. */
+bool read_deadlines(const struct arguments *arguments, const struct report *report,
+                    GArray *deadlines, GError **error);
+
 /* Opens the store, and records with messages on standard error. */
 bool record_into(const struct arguments *arguments, struct recorder_plan *plan, GError **error);
 

@@ -1,18 +1,99 @@
-/* rtscope export. The file is replaced only by a whole export. */
+/* rtscope export. */
 #include "host/export/export.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "host/analysis/deadlines.h"
 #include "host/cli/commands.h"
+#include "host/cli/draft.h"
+#include "host/web/page.h"
+
+#define FILTERS (WITH(FROM) | WITH(TO) | WITH(THREAD) | WITH(CORE) | WITH(FUNCTION))
+#define OF_SUMS (FILTERS | WITH(RAW) | WITH(SAMPLES))
+
+struct request {
+    struct arguments arguments;
+    const struct format_of_export *format;
+    bool is_of_samples;
+};
+
+static bool write_run(const struct request *request, const struct draft *draft, GError **error);
+static bool write_dot(const struct request *request, const struct draft *draft, GError **error);
+static bool write_page(const struct request *request, const struct draft *draft, GError **error);
 
 static const struct format_of_export {
     const char *name;
-    report_function *write;
+    /* The command whose reading of the run it shares. */
+    const char *like;
+    uint64_t options;
+    bool (*write)(const struct request *request, const struct draft *draft, GError **error);
+    /* For write_run; NULL for the one that fills a folder. */
+    report_function *export;
 } formats[] = {
-    {"lcov", export_lcov},
+    {"html", "summary",
+     WITH(FROM) | WITH(TO) | WITH(SAMPLES) | WITH(STATIC) | WITH(DEADLINE) | WITH(BASE), write_page,
+     NULL},
+    {"perfetto", "replay", FILTERS, write_run, export_perfetto},
+    {"ctf", "replay", FILTERS, write_run, NULL},
+    {"pprof", "graph", OF_SUMS, write_run, export_pprof},
+    {"callgrind", "graph", OF_SUMS, write_run, export_callgrind},
+    {"folded", "graph", OF_SUMS, write_run, export_folded},
+    {"dot", "graph", OF_SUMS | WITH(STATIC), write_dot, NULL},
+    {"lcov", "export", 0, write_run, export_lcov},
 };
+
+static struct store *open_for(const struct request *request, const struct draft *draft,
+                              struct report *report, struct run *run, GError **error)
+{
+    if (!read_report_options(&request->arguments, report, error))
+        return NULL;
+    report->out = draft->file;
+    report->is_of_samples = request->is_of_samples;
+    g_autoptr(Store) store = open_run(&request->arguments, report, run, true, error);
+    return store && (!request->is_of_samples || check_sampled(run, error)) ? g_steal_pointer(&store)
+                                                                           : NULL;
+}
+
+static bool write_run(const struct request *request, const struct draft *draft, GError **error)
+{
+    struct report report;
+    g_auto(Run) run = {0};
+    g_autoptr(Store) store = open_for(request, draft, &report, &run, error);
+    return store && (draft->file ? request->format->export(&report, error)
+                                 : export_ctf(&report, draft->path, error));
+}
+
+static bool write_dot(const struct request *request, const struct draft *draft, GError **error)
+{
+    struct report report;
+    g_auto(Run) run = {0};
+    g_autoptr(Store) store = NULL;
+    if (request->is_of_samples ? !(store = open_for(request, draft, &report, &run, error))
+                               : !read_report_options(&request->arguments, &report, error))
+        return false;
+    report.out = draft->file;
+    report.format = FORMAT_DOT;
+    report.filter.by = store ? BY_EDGE : BY_NOTHING;
+    return store ? report_samples(&report, error) : print_graph(&request->arguments, report, error);
+}
+
+static bool write_page(const struct request *request, const struct draft *draft, GError **error)
+{
+    const struct arguments *arguments = &request->arguments;
+    struct request of_calls = *request;
+    of_calls.is_of_samples = false;
+    struct report report;
+    g_auto(Run) run = {0};
+    g_autoptr(Store) store = open_for(&of_calls, draft, &report, &run, error);
+    g_autoptr(GArray) deadlines = deadlines_new();
+    report.deadlines = deadlines;
+    report.is_of_samples = request->is_of_samples;
+    return store && (!report.is_of_samples || check_sampled(&run, error)) &&
+           read_deadlines(arguments, &report, deadlines, error) &&
+           export_page(&report,
+                       &(struct page_sources){database_path(arguments),
+                                              arguments->options[OPTION_BASE],
+                                              arguments->options[OPTION_STATIC]},
+                       error);
+}
 
 static const struct format_of_export *find_format(const char *name, GError **error)
 {
@@ -25,38 +106,49 @@ static const struct format_of_export *find_format(const char *name, GError **err
     return FAIL_NULL(error, "there is no export %s; choose one of %s", name, all->str);
 }
 
-static bool write_file(const struct format_of_export *format, struct report *report,
-                       const char *path, GError **error)
+static bool check_options(const struct arguments *arguments, const struct format_of_export *format,
+                          GError **error)
 {
-    struct stat status;
-    bool is_in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    g_autofree char *draft =
-        is_in_place ? g_strdup(path) : g_strdup_printf("%s.%d", path, getpid());
-    report->out = fopen(draft, is_in_place ? "we" : "wxe");
-    bool is_fine = report->out && format->write(report, error);
-    is_fine = report->out && !(ferror(report->out) | fclose(report->out)) && is_fine &&
-              (is_in_place || rename(draft, path) == 0);
-    if (!is_fine && !*error)
-        (void)FAIL(error, "cannot write %s: %s; choose another -o", path, g_strerror(errno));
-    if (!is_fine && !is_in_place && report->out)
-        unlink(draft);
-    return is_fine;
+    const char *path = arguments->options[OPTION_OUTPUT];
+    uint64_t allowed = format->options | WITH(OUTPUT) | WITH(RUN) | WITH(DB);
+    for (enum option_number option = 0; option < OPTION_COUNT; option++)
+        if (arguments->options[option] && !(allowed >> option & 1))
+            return FAIL(error, "--%s does not apply to %s; leave it out",
+                        option_descriptions[option].name, format->name);
+    if (!path)
+        return FAIL(error,
+                    "export needs a file to write; give -o FILE, or -o - for standard output");
+    return !(is_same_file(path, database_path(arguments)) ||
+             is_same_file(path, arguments->options[OPTION_STATIC])) ||
+           FAIL(error, "-o %s would overwrite the database or the image; choose another file",
+                path);
+}
+
+/* Any fault is told when the run is opened in earnest. */
+static bool has_only_samples(const struct arguments *arguments)
+{
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, NULL);
+    g_auto(Run) run = {0};
+    if (!store || !store_find_run(store, arguments->options[OPTION_RUN], &run, NULL) ||
+        run.sample_rate == 0)
+        return false;
+    g_autoptr(Rows) activity = query_activity(store, &run, &NO_FILTER, NULL);
+    return activity && rows_next(activity) && rows_get(activity, "calls").integer == 0;
 }
 
 bool command_export(const struct arguments *arguments, GError **error)
 {
     const struct format_of_export *format = find_format(arguments->operands[0], error);
-    const char *path = arguments->options[OPTION_OUTPUT];
-    struct report report;
-    if (!format || !read_report_options(arguments, &report, error))
+    if (!format || !check_options(arguments, format, error))
         return false;
-    if (!path)
-        return FAIL(error,
-                    "export needs a file to write; give -o FILE, or -o - for standard output");
-    if (is_same_file(path, database_path(arguments)))
-        return FAIL(error, "-o %s would overwrite the database; choose another file", path);
-    g_auto(Run) run = {0};
-    g_autoptr(Store) store = open_run(arguments, &report, &run, true, error);
-    return store && (strcmp(path, "-") == 0 ? format->write(&report, error)
-                                            : write_file(format, &report, path, error));
+    struct request request = {*arguments, format, arguments->options[OPTION_SAMPLES]};
+    if (format->options & WITH(SAMPLES) &&
+        (format->write == write_page || !arguments->options[OPTION_STATIC]))
+        request.is_of_samples |= has_only_samples(arguments);
+    request.arguments.command =
+        request.is_of_samples && format->write != write_page ? "samples" : format->like;
+    struct draft draft;
+    bool is_folder = format->write == write_run && !format->export;
+    return draft_open(&draft, arguments->options[OPTION_OUTPUT], is_folder, error) &&
+           draft_close(&draft, format->write(&request, &draft, error), error);
 }

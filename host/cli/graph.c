@@ -12,12 +12,9 @@ static bool print_static(const struct arguments *arguments, const struct report 
     return program && report_static_graph(report, program, view, error);
 }
 
-bool command_graph(const struct arguments *arguments, GError **error)
+bool print_graph(const struct arguments *arguments, struct report report, GError **error)
 {
     const char *const *options = arguments->options;
-    struct report report;
-    if (!read_report_options(arguments, &report, error))
-        return false;
     if (!options[OPTION_STATIC] && (options[OPTION_STACK] || options[OPTION_NEVER_RAN]))
         return FAIL(error, "--stack and --never-ran read an image; add --static FIRMWARE.elf");
     if (options[OPTION_STATIC] && options[OPTION_BY])
@@ -39,4 +36,10 @@ bool command_graph(const struct arguments *arguments, GError **error)
     report.filter.function = function;
     return store && (options[OPTION_STATIC] ? print_static(arguments, &report, error)
                                             : report_graph(&report, error));
+}
+
+bool command_graph(const struct arguments *arguments, GError **error)
+{
+    struct report report;
+    return read_report_options(arguments, &report, error) && print_graph(arguments, report, error);
 }

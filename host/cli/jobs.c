@@ -3,8 +3,8 @@
 #include "host/cli/commands.h"
 
 /* Where the report is about one thread, its name may be left out. */
-static bool read_deadlines(const struct arguments *arguments, const struct report *report,
-                           GArray *deadlines, GError **error)
+bool read_deadlines(const struct arguments *arguments, const struct report *report,
+                    GArray *deadlines, GError **error)
 {
     const GPtrArray *given = arguments->repeated[OPTION_DEADLINE];
     for (guint i = 0; given && i < given->len; i++) {

@@ -47,6 +47,8 @@
     O(BLOCKS, "blocks", NULL, "also record every block, for blocks --order") \
     O(MIX, "mix", NULL, "a row for each kind of instruction") \
     O(ORDER, "order", NULL, "the blocks of a window, as they ran") \
+    O(SAMPLES, "samples", NULL, "the samples, of a run that also has calls") \
+    O(BASE, "base", "RUN", "for html: the run that the flame graph compares with") \
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \

@@ -4,6 +4,9 @@
 
 #include "host/report/report.h"
 
-report_function export_lcov;
+report_function export_lcov, export_folded, export_pprof, export_callgrind, export_perfetto;
+
+/* Its trace is a folder, which must exist. */
+bool export_ctf(const struct report *report, const char *folder, GError **error);
 
 #endif

@@ -98,6 +98,11 @@ void call_stack_enter(struct call_stack *stack, struct ledger *ledger, struct in
     call->edge->callee->calls++;
     call->edge->caller->calls_made++;
     stack->context->paths.nodes[call->path].calls++;
+    if (G_UNLIKELY(ledger->observer.call_began))
+        ledger->observer.call_began(ledger->observer.self,
+                                    &(struct ended_call){stack->context->id, stack->core, function,
+                                                         stack->depth, now.wall_ns,
+                                                         .end_ns = now.wall_ns});
 }
 
 void call_stack_resume(struct call_stack *stack, struct ledger *ledger, struct instant now,

@@ -46,6 +46,12 @@ void histogram_save(const struct histogram *histogram, GByteArray *saved);
 /* Adds one saved histogram to another, which may be empty. */
 void histogram_merge(GByteArray *saved, const void *other, size_t other_size);
 
+/* Finer bins than the histogram's buckets would show gaps that are not there. */
+static inline unsigned histogram_bin_count(int64_t least, int64_t most, unsigned most_bins)
+{
+    return (unsigned)CLAMP((most - least) / (most / 32 + 1), 1, (int64_t)most_bins);
+}
+
 /* Adds each bucket's count to one of `count` equal bins from `least` to `most`. */
 void histogram_spread(const void *saved, size_t size, int64_t least, int64_t most, int64_t *bins,
                       unsigned count);

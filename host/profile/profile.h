@@ -78,6 +78,8 @@ struct profile_observer {
     void (*call_ended)(void *self, const struct ended_call *call);
     void (*slice_ended)(void *self, const struct slice *slice);
     void *self;
+    /* It ends when it starts, and has no times yet. */
+    void (*call_began)(void *self, const struct ended_call *call);
 };
 
 /* All since the last profile_forget, except that call paths cover all since profile_restart. */

@@ -25,9 +25,7 @@ static void print_histogram(const struct report *report, const struct spread *sp
         return;
     int64_t least_ns =
         MIN(histogram_percentile(histogram->data, histogram->len, 0), spread->most_ns);
-    /* Finer bins than the histogram's buckets would show gaps that are not there. */
-    unsigned count =
-        (unsigned)CLAMP((spread->most_ns - least_ns) / (spread->most_ns / 32 + 1), 1, BINS);
+    unsigned count = histogram_bin_count(least_ns, spread->most_ns, BINS);
     int64_t bins[BINS] = {0};
     histogram_spread(histogram->data, histogram->len, least_ns, spread->most_ns, bins, count);
     int64_t fullest = 1;

@@ -23,6 +23,8 @@ struct report {
     int64_t depth;
     /* Its times are as stamped. */
     bool is_raw;
+    /* For an export, which has calls or samples to choose from. */
+    bool is_of_samples;
     /* The window, if it is not the whole run. */
     bool has_window;
     int64_t from_ns, to_ns;

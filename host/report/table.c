@@ -38,8 +38,8 @@ struct column column_named(const char *name)
 void table_begin(struct table *table, FILE *out, enum format format, const struct run *run,
                  const struct column *columns, size_t column_count)
 {
-    static const struct table_writer *const writers[FORMATS] = {&text_writer, &json_writer,
-                                                                &csv_writer};
+    static const struct table_writer *const writers[] = {&text_writer, &json_writer, &csv_writer,
+                                                         &dot_writer};
     *table = (struct table){
         .writer = writers[format],
         .out = out,

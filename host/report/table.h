@@ -12,6 +12,8 @@ enum format {
     FORMAT_JSON,
     FORMAT_CSV,
     FORMATS,
+    /* Only for edges, so --format does not offer it. */
+    FORMAT_DOT = FORMATS,
 };
 
 extern const char *const format_names[FORMATS];
@@ -56,7 +58,7 @@ struct table_writer {
     void (*end)(struct table *table);
 };
 
-extern const struct table_writer text_writer, json_writer, csv_writer;
+extern const struct table_writer text_writer, json_writer, csv_writer, dot_writer;
 
 /* The columns must last until the end. */
 void table_begin(struct table *table, FILE *out, enum format format, const struct run *run,

@@ -288,6 +288,33 @@ static void query_edges_as_paths(struct store *store, const struct run *run,
     }
 }
 
+/* Rows come in the order of their names. */
+static uint32_t root_named(struct path_tree *tree, GPtrArray *root_names, sqlite3_stmt *row)
+{
+    const char *name = (const char *)sqlite3_column_text(row, 0);
+    if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
+        g_ptr_array_add(root_names, g_strdup(name));
+    return path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
+}
+
+void query_own_times(struct store *store, const struct run *run, const struct filter *filter,
+                     struct path_tree *tree, GPtrArray *root_names)
+{
+    path_tree_start(tree);
+    sqlite3_stmt *row =
+        QUERY(store,
+              "SELECT name || iif(context < 0, ' (interrupt)', ''), function, sum(calls),"
+              " sum(self_ns) FROM function_sums JOIN contexts USING (run_id, context)"
+              " WHERE run_id = ?1" CONTEXT_IS CORE_IS " GROUP BY 1, 2 ORDER BY 1",
+              FILTER_VALUES(run, filter));
+    while (statement_step(store, row)) {
+        uint32_t node = path_tree_child(tree, NULL, root_named(tree, root_names, row),
+                                        (uint32_t)sqlite3_column_int(row, 1));
+        tree->nodes[node].calls = sqlite3_column_int64(row, 2);
+        tree->nodes[node].total_ns = sqlite3_column_int64(row, 3);
+    }
+}
+
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
                  struct path_tree *tree, GPtrArray *root_names)
 {
@@ -304,10 +331,7 @@ void query_paths(struct store *store, const struct run *run, const struct filter
               " WHERE run_id = " RUN_ID CONTEXT_IS " ORDER BY 1",
               FILTER_VALUES(run, filter));
     while (statement_step(store, row)) {
-        const char *name = (const char *)sqlite3_column_text(row, 0);
-        if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
-            g_ptr_array_add(root_names, g_strdup(name));
-        uint32_t root = path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
+        uint32_t root = root_named(tree, root_names, row);
         sqlite3_stmt *blob = QUERY(store, "SELECT tree FROM paths WHERE run_id = ? AND context = ?",
                                    INTEGER(run->id), statement_value(row, 1));
         if (statement_step(store, blob) &&

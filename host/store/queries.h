@@ -84,6 +84,11 @@ struct rows *query_sql(struct store *store, const char *sql, GError **error);
 void query_paths(struct store *store, const struct run *run, const struct filter *filter,
                  struct path_tree *tree, GPtrArray *root_names);
 
+/* The same with no paths: each function stands below its thread, with its self time as the total.
+ */
+void query_own_times(struct store *store, const struct run *run, const struct filter *filter,
+                     struct path_tree *tree, GPtrArray *root_names);
+
 /* A set of int64_t. */
 GHashTable *query_chosen_contexts(struct store *store, const struct run *run,
                                   const struct filter *filter);

@@ -103,6 +103,18 @@ struct rows *query_jobs(struct store *store, const struct run *run, const struct
         "jobs DESC, thread_id", error);
 }
 
+struct rows *query_longest_jobs(struct store *store, const struct run *run,
+                                const struct filter *filter, GError **error)
+{
+    g_autofree char *select =
+        g_strdup_printf("SELECT context AS thread_id, end_ns - response_ns AS release_ns, "
+                        "max(response_ns) AS response_ns"
+                        " FROM job_rows WHERE run_id = ?1 AND end_ns BETWEEN %" G_GINT64_FORMAT
+                        " AND %" G_GINT64_FORMAT " GROUP BY context, end_ns / %" G_GINT64_FORMAT,
+                        filter->from_ns, filter->to_ns, filter->interval_ns);
+    return select_sorted(store, run, filter, select, "release_ns", error);
+}
+
 struct rows *query_locks(struct store *store, const struct run *run, const struct filter *filter,
                          GError **error)
 {

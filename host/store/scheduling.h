@@ -17,6 +17,8 @@ void store_add_site(struct store *store, const struct run *run, uint32_t site, c
 void store_set_deadlocks(struct store *store, const struct run *run, const GArray *links);
 
 query_function query_jobs, query_locks, query_irqs, query_marks;
+/* For each thread, its longest job in each of the filter's intervals. */
+query_function query_longest_jobs;
 /* Rows of held, wanted (both ids), held_name, wanted_name, thread and site; and of thread, mutex,
  * holder and site. */
 query_function query_lock_orders, query_deadlocks;

@@ -31,6 +31,20 @@ record() {
     test "$(ask "$1" 'SELECT complete FROM runs')" = 1
 }
 
+# capture NAME PATHS CALLS leaves NAME.raw and NAME.db, and prints the number of calls.
+capture() {
+    workload "$1" "$2"
+    firmware "$1" PROBES=compiler APP_CFLAGS="$PINNED_FLAGS -DCALLS=$3"
+    record "$1" --clock 62500000 --save-raw "$WORK/$1.raw" | cut -d' ' -f1
+}
+
+record_with_uftrace() {
+    cc -O2 -pg -pthread -I"$WORK/$1" "$WORK/$1/generated.c" tests/bench/workload/linux_main.c \
+        -o "$WORK/$1.linux"
+    rm -rf "$WORK/$1.uftrace"
+    (cd "$WORK" && uftrace record --no-libcall --no-event -d "$1.uftrace" "./$1.linux")
+}
+
 ask() {
     "$RTSCOPE" sql "$2" --db "$WORK/$1.db" --format csv | tail -n +2
 }
@@ -47,7 +61,11 @@ report() {
 # resident_megabytes NAME COMMAND, which writes a fresh $WORK/NAME.db.
 resident_megabytes() {
     rm -f "$WORK/$1.db"*
-    /usr/bin/time -f %M -o "$WORK/resident" sh -c "exec $2" >/dev/null 2>&1
+    peak_megabytes "$2"
+}
+
+peak_megabytes() {
+    /usr/bin/time -f %M -o "$WORK/resident" sh -c "exec $1" >/dev/null 2>&1
     calculate "$(cat "$WORK/resident") * 1024 / 1e6"
 }
 

@@ -5,20 +5,6 @@ shopt -s inherit_errexit
 # shellcheck source=tests/bench/bench.sh
 . tests/bench/bench.sh
 
-# capture NAME PATHS CALLS leaves NAME.raw and NAME.db, and prints the number of calls.
-capture() {
-    workload "$1" "$2"
-    firmware "$1" PROBES=compiler APP_CFLAGS="$PINNED_FLAGS -DCALLS=$3"
-    record "$1" --clock 62500000 --save-raw "$WORK/$1.raw" | cut -d' ' -f1
-}
-
-record_with_uftrace() {
-    cc -O2 -pg -pthread -I"$WORK/$1" "$WORK/$1/generated.c" tests/bench/workload/linux_main.c \
-        -o "$WORK/$1.linux"
-    rm -rf "$WORK/$1.uftrace"
-    (cd "$WORK" && uftrace record --no-libcall --no-event -d "$1.uftrace" "./$1.linux")
-}
-
 first_report_seconds() {
     seconds "$(ingest "$1") && $(report "$1" functions)" "rm -f $WORK/$1.db*"
 }

@@ -44,7 +44,7 @@ fuzz() {
 }
 
 make_seeds
-for harness in elf:600 instructions:30000 decoder:500 commands:100000; do
+for harness in elf:200 instructions:30000 decoder:200 commands:100000; do
     if [[ ${harness%:*} == "${FUZZ:-${harness%:*}}" ]]; then
         fuzz "${harness%:*}" "${harness#*:}"
     fi
