@@ -40,7 +40,9 @@ json_t *part_of_load(const struct report *report, const char *database)
 json_t *part_of_heap(const struct report *report)
 {
     struct report cut = in_intervals(report, HEAP_POINTS);
-    return part_of_report(&cut, report_heap, INT32_MAX);
+    json_t *part = part_of_report(&cut, report_heap, INT32_MAX);
+    json_object_set_new(part, "lost_calls", json_integer(report->run->lost_heap_calls));
+    return part;
 }
 
 static json_t *histogram_of(const struct report *report, const json_t *thread)

@@ -5,6 +5,7 @@
 enum {
     MOST_EXPLANATIONS = 24,
     MOST_OF_A_KIND = 10,
+    SHORT_JOB_NS = 50000000,
     NO_TIME = -1,
 };
 
@@ -18,6 +19,14 @@ static void explain(const struct report *report, json_t *explanations, const jso
         json_array_append(explanations, part);
 }
 
+/* Explaining a job plays all of it, and one that lasts much of a long run tells little. */
+static bool is_worth_explaining(const struct report *report, const json_t *thread)
+{
+    int64_t longest_ns = MAX(number_in(thread, "max_ns"), number_in(thread, "open_ns"));
+    return number_in(thread, "missed") > 0 ||
+           longest_ns <= MAX(report->run->elapsed_ns / MOST_EXPLANATIONS, SHORT_JOB_NS);
+}
+
 /* The worst job of each thread, those with misses first; then other late ones. */
 json_t *part_of_explanations(const struct report *report, const json_t *page)
 {
@@ -26,7 +35,8 @@ json_t *part_of_explanations(const struct report *report, const json_t *page)
     const json_t *thread;
     for (int has_missed = 1; has_missed >= 0; has_missed--)
         json_array_foreach (rows_in(page, "jobs"), index, thread)
-            if ((number_in(thread, "missed") > 0) == has_missed)
+            if ((number_in(thread, "missed") > 0) == has_missed &&
+                is_worth_explaining(report, thread))
                 explain(report, explanations, thread, -1);
     json_array_foreach (rows_in(page, "jobs"), index, thread) {
         size_t place;

@@ -153,6 +153,20 @@ TEST(the_page_leads_from_a_finding_to_its_cause)
     assert_contains(shown, "Compare with firmware");
 }
 
+TEST(runs_with_lost_events_or_no_agent_export_too)
+{
+    build("counts", "four_busy_cores", "-DROUNDS=300", "BAUD=2000000 MODE=trace RING=1024");
+    record("--qemu");
+    assert_equal(folded_sum("", " "), column_sum(report("functions"), "self_ns"));
+    assert_true(number_from("rtscope export ctf -o trace && babeltrace2 trace | grep -c ' gap:'") >
+                0);
+    char *shown =
+        shell("rtscope export html -o lost.html && rtscope emulate firmware.elf --run bare &&"
+              " rtscope export html -o bare.html && " DRIVE "tour lost.html bare.html");
+    assert_contains(shown, "events lost");
+    assert_contains(shown, "cannot see time in which all cores sleep");
+}
+
 TEST(a_failed_export_leaves_what_was_there)
 {
     record_counts("");

@@ -86,6 +86,7 @@ function heapView() {
         note(
             `${count(heap.heap.live_bytes)} are live at the end. The peak was ${count(heap.heap.peak_bytes)}, at ${duration(heap.heap.peak_ns)}.`,
         ),
+        note(heap.lost_calls ? "Calls to the heap were lost, so these figures are too low." : ""),
         canvas,
         make(
             "div",

@@ -118,7 +118,7 @@ function drawLabel(pen, text, x, y, width) {
 
 /** Round numbers, about `wanted` of them. @param {number} from @param {number} to @param {number} wanted */
 function ticksOf(from, to, wanted) {
-    const rough = Math.max((to - from) / wanted, 1);
+    const rough = Math.max((to - from) / Math.max(wanted, 1), 1);
     const decade = 10 ** Math.floor(Math.log10(rough));
     const step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);
     const ticks = [];

@@ -5,7 +5,7 @@ const RULER = 24;
 const STRIP = 17;
 const LANE_GAP = 7;
 const MOST_ARROWS = 150;
-const STATE_FILLS = ["", "#72cdb2", "#f3c566", "", "#e0aac8"];
+const STATE_FILLS = ["", "#72cdb2", "#f3c566", "", "#c5cdea"];
 /** None of these can pass for another owner of a core. */
 const THREAD_FILLS = ["#8ecdf0", "#72cdb2", "#b9b4ea", "#bfe08f"];
 const SLICE_FILLS = ["", "irq", "agent", "", "away", "unknown"];
