@@ -77,6 +77,20 @@ static bool read_rule_from_code(const struct program *program, const struct rout
            (is_link_safe || (state->has_link && state->depth == 0));
 }
 
+/* Hand-written information may miss a leaf's last pop, as that of newlib's strcmp does. */
+static bool find_rule(const struct program *program, const struct routine *routine,
+                      uint32_t address, struct frame_rule *rule)
+{
+    if (!image_frame_at(program->image, address, rule))
+        return read_rule_from_code(program, routine, address, rule);
+    struct frame_rule of_code;
+    if (rule->base == FRAME_STACK_POINTER && rule->offset > 0 &&
+        rule->saved_at[FRAME_LINK] == FRAME_UNCHANGED &&
+        read_rule_from_code(program, routine, address, &of_code) && of_code.offset == 0)
+        rule->offset = 0;
+    return true;
+}
+
 static const struct step *step_at(struct unwinder *unwinder, uint32_t address)
 {
     struct step *step = g_hash_table_lookup(unwinder->steps, GUINT_TO_POINTER(address));
@@ -89,8 +103,7 @@ static const struct step *step_at(struct unwinder *unwinder, uint32_t address)
     g_hash_table_insert(unwinder->steps, GUINT_TO_POINTER(address), step);
     const struct routine *routine = &program->routines[index];
     step->routine = index;
-    step->has_rule = image_frame_at(program->image, address, &step->rule) ||
-                     read_rule_from_code(program, routine, address, &step->rule);
+    step->has_rule = find_rule(program, routine, address, &step->rule);
     /* On Cortex-M a handler is an ordinary function, with an exception's return value for a link.
      */
     step->is_handler = strcmp(routine->symbol->symbol, "rts_irq_entry") == 0;
