@@ -4,6 +4,7 @@
 #include "host/analysis/deadlines.h"
 #include "host/cli/commands.h"
 #include "host/cli/draft.h"
+#include "host/report/text.h"
 #include "host/web/page.h"
 
 #define FILTERS (WITH(FROM) | WITH(TO) | WITH(THREAD) | WITH(CORE) | WITH(FUNCTION))
@@ -136,6 +137,25 @@ static bool has_only_samples(const struct arguments *arguments)
     return activity && rows_next(activity) && rows_get(activity, "calls").integer == 0;
 }
 
+/* Most formats have no place for it. */
+static void tell_if_incomplete(const struct request *request)
+{
+    const struct arguments *arguments = &request->arguments;
+    g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, NULL);
+    g_auto(Run) run = {0};
+    if (!store || !store_find_run(store, arguments->options[OPTION_RUN], &run, NULL))
+        return;
+    if (request->is_of_samples)
+        run_rely_on_notes(&run, run.lost_samples);
+    else if (strcmp(arguments->command, "replay") == 0)
+        run_rely_on_events(&run);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_phrase(text, "Run %n is ", run.name);
+    append_run_state(text, &run);
+    if (!run.is_complete)
+        fprintf(stderr, "%s.\n", text->str);
+}
+
 bool command_export(const struct arguments *arguments, GError **error)
 {
     const struct format_of_export *format = find_format(arguments->operands[0], error);
@@ -149,6 +169,10 @@ bool command_export(const struct arguments *arguments, GError **error)
         request.is_of_samples && format->write != write_page ? "samples" : format->like;
     struct draft draft;
     bool is_folder = format->write == write_run && !format->export;
-    return draft_open(&draft, arguments->options[OPTION_OUTPUT], is_folder, error) &&
-           draft_close(&draft, format->write(&request, &draft, error), error);
+    if (!draft_open(&draft, arguments->options[OPTION_OUTPUT], is_folder, error) ||
+        !draft_close(&draft, format->write(&request, &draft, error), error))
+        return false;
+    if (!arguments->options[OPTION_STATIC] || arguments->options[OPTION_RUN])
+        tell_if_incomplete(&request);
+    return true;
 }

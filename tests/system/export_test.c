@@ -158,6 +158,7 @@ TEST(runs_with_lost_events_or_no_agent_export_too)
     build("counts", "four_busy_cores", "-DROUNDS=300", "BAUD=2000000 MODE=trace RING=1024");
     record("--qemu");
     assert_equal(folded_sum("", " "), column_sum(report("functions"), "self_ns"));
+    assert_contains(shell("rtscope export pprof -o profile 2>&1"), "is incomplete");
     assert_true(number_from("rtscope export ctf -o trace && babeltrace2 trace | grep -c ' gap:'") >
                 0);
     char *shown =
