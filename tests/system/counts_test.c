@@ -116,8 +116,10 @@ TEST(a_call_stack_follows_its_thread_across_cores)
 {
     run_scenario("counts", "migration", "", "");
     assert_hops();
-    assert_equal(column_sum(report("functions --by core"), "total_ns"),
-                 column_sum(report("functions"), "total_ns"));
+    /* A core's part of a call that is shorter than a tick can come out below 0, and is shown as 0.
+     */
+    assert_near(column_sum(report("functions --by core"), "total_ns"),
+                column_sum(report("functions"), "total_ns"), TICK_NS - 1);
 }
 
 VIRT_TEST(migration_is_followed_under_a_coarse_clock)

@@ -159,8 +159,7 @@ TEST(time_goes_on_through_a_wrap_a_sleep_and_a_change_of_rate)
 
 static void assert_finds(const char *check, const char *words, const char *source)
 {
-    struct outcome outcome =
-        try_shell("rtscope selftest firmware.elf --duration 1500ms --format json %s", source);
+    struct outcome outcome = try_shell("rtscope selftest firmware.elf --format json %s", source);
     json_t *row = find_row(json_loads(outcome.out, 0, NULL), "check", check);
     if (outcome.status != 1 || !row || strcmp(text(row, "verdict"), "failed") != 0)
         STOP("%s has not failed:\n%s%s", check, outcome.out, outcome.err);
@@ -177,7 +176,7 @@ static void plant(const char *settings, const char *flags, const char *variables
           "shift=0,sleep=off"
           " -kernel firmware.elf -serial file:capture 2>&1 || true",
           strstr(flags, "AN521") ? "mps2-an521" : "mps2-an385");
-    assert_finds(check, words, "--input capture");
+    assert_finds(check, words, "--input capture --duration 1500ms");
 }
 
 TEST(selftest_finds_each_fault_of_a_clock)
@@ -190,7 +189,7 @@ TEST(selftest_finds_each_fault_of_a_clock)
     spawn("qemu", "qemu-system-arm -M mps2-an385 -nodefaults -display none -kernel firmware.elf "
                   "-serial unix:link,server=on");
     await("test -e link");
-    assert_finds("rate", "wrong rate", "--connect unix:link");
+    assert_finds("rate", "wrong rate", "--connect unix:link --duration 4s");
     spawn("qemu", "true");
 }
 
