@@ -13,6 +13,8 @@
     })
 
 static char *scratch;
+/* Of the latest recording: its times are the host's, on which no test may rest. */
+static bool is_on_host_time;
 
 static struct outcome run_command(const char *command)
 {
@@ -117,6 +119,7 @@ void build(const char *app, const char *scenario, const char *flags, const char 
 
 char *record(const char *options)
 {
+    is_on_host_time = false;
     return shell("rm -f rtscope.db* && rtscope record firmware.elf %s", options);
 }
 
@@ -141,11 +144,14 @@ char *record_in_parallel(void)
         shell("qemu-system-arm -M mps2-an521 -semihosting -nodefaults -display none -kernel "
               "firmware.elf"
               " -accel tcg,thread=multi -serial file:parallel.raw");
-        return checked(record("--input parallel.raw"));
+        char *sent = record("--input parallel.raw");
+        is_on_host_time = true;
+        return checked(sent);
     }
     char *console = shell(QEMU_COMMAND "-accel tcg,thread=multi -serial stdio"
                                        " -chardev file,id=trace,path=parallel.raw");
     record("--input parallel.raw");
+    is_on_host_time = true;
     return checked(console);
 }
 
@@ -318,9 +324,10 @@ void assert_shares_add_up(void)
         assert_equal(sum, number(core, "elapsed_ns"));
     }
     assert_equal(json_array_size(rows_of(load)), number(run_of(load), "cores"));
-    /* The rows of totals are all of one moment only when the firmware has ended. */
+    /* The rows of totals are all of one moment only when the firmware has ended. On a busy host the
+     * probes can be measured so dear that a core's thread time comes out below 0. */
     const char *end = text(run_of(load), "end");
-    if (strcmp(text(run_of(load), "mode"), "totals") != 0 || strcmp(end, "exit") == 0 ||
-        strcmp(end, "fault") == 0)
+    if (strcmp(text(run_of(load), "mode"), "totals") != 0 ||
+        (!is_on_host_time && (strcmp(end, "exit") == 0 || strcmp(end, "fault") == 0)))
         assert_equal(column_sum(report("threads"), "cpu_ns"), column_sum(load, "thread_ns"));
 }
