@@ -62,18 +62,27 @@ static bool write_run(const struct request *request, const struct draft *draft, 
                                  : export_ctf(&report, draft->path, error));
 }
 
-static bool write_dot(const struct request *request, const struct draft *draft, GError **error)
+static bool write_sampled_dot(const struct request *request, const struct draft *draft,
+                              GError **error)
 {
     struct report report;
     g_auto(Run) run = {0};
-    g_autoptr(Store) store = NULL;
-    if (request->is_of_samples ? !(store = open_for(request, draft, &report, &run, error))
-                               : !read_report_options(&request->arguments, &report, error))
+    g_autoptr(Store) store = open_for(request, draft, &report, &run, error);
+    report.format = FORMAT_DOT;
+    report.filter.by = BY_EDGE;
+    return store && report_samples(&report, error);
+}
+
+static bool write_dot(const struct request *request, const struct draft *draft, GError **error)
+{
+    if (request->is_of_samples)
+        return write_sampled_dot(request, draft, error);
+    struct report report;
+    if (!read_report_options(&request->arguments, &report, error))
         return false;
     report.out = draft->file;
     report.format = FORMAT_DOT;
-    report.filter.by = store ? BY_EDGE : BY_NOTHING;
-    return store ? report_samples(&report, error) : print_graph(&request->arguments, report, error);
+    return print_graph(&request->arguments, report, error);
 }
 
 static bool write_page(const struct request *request, const struct draft *draft, GError **error)

@@ -271,6 +271,15 @@ static void add_edges_as_paths(struct store *store, const struct run *run,
     }
 }
 
+/* Rows come in the order of their names. */
+static uint32_t root_named(struct path_tree *tree, GPtrArray *root_names, sqlite3_stmt *row)
+{
+    const char *name = (const char *)sqlite3_column_text(row, 0);
+    if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
+        g_ptr_array_add(root_names, g_strdup(name));
+    return path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
+}
+
 static void query_edges_as_paths(struct store *store, const struct run *run,
                                  const struct filter *filter, struct path_tree *tree,
                                  GPtrArray *root_names)
@@ -281,20 +290,9 @@ static void query_edges_as_paths(struct store *store, const struct run *run,
         " JOIN contexts USING (run_id, context) WHERE run_id = ?1" CONTEXT_IS CORE_IS " ORDER BY 1",
         FILTER_VALUES(run, filter));
     while (statement_step(store, row)) {
-        char *name = g_strdup((const char *)sqlite3_column_text(row, 0));
-        g_ptr_array_add(root_names, name);
-        add_edges_as_paths(store, run, filter, name, tree,
-                           path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1));
+        uint32_t root = root_named(tree, root_names, row);
+        add_edges_as_paths(store, run, filter, root_names->pdata[root_names->len - 1], tree, root);
     }
-}
-
-/* Rows come in the order of their names. */
-static uint32_t root_named(struct path_tree *tree, GPtrArray *root_names, sqlite3_stmt *row)
-{
-    const char *name = (const char *)sqlite3_column_text(row, 0);
-    if (root_names->len == 0 || g_strcmp0(name, root_names->pdata[root_names->len - 1]) != 0)
-        g_ptr_array_add(root_names, g_strdup(name));
-    return path_tree_child(tree, NULL, PATH_ROOT, root_names->len - 1);
 }
 
 void query_own_times(struct store *store, const struct run *run, const struct filter *filter,

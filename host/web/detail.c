@@ -37,7 +37,8 @@ static void add_around(const struct report *report, const GArray *times_ns, stru
                        struct names *names, json_t *windows)
 {
     int64_t done_ns = MAX(report->from_ns, report->run->events_from_ns);
-    double ns_per_byte = (double)report->run->elapsed_ns / MAX(estimate_bytes(report), 1);
+    double all_bytes = estimate_bytes(report);
+    double ns_per_byte = (double)report->run->elapsed_ns / MAX(all_bytes, 1);
     int64_t lead_ns = (int64_t)MIN(ns_per_byte * DETAIL_BYTES / (times_ns->len + 1) / 8, 1e18);
     for (guint i = 0; i <= times_ns->len && done_ns < report->to_ns; i++) {
         int64_t from_ns =
@@ -47,7 +48,7 @@ static void add_around(const struct report *report, const GArray *times_ns, stru
         if (from_ns >= report->to_ns)
             break;
         /* Going on would cut every open call in two. */
-        if (i == 0 && estimate_bytes(report) < DETAIL_BYTES)
+        if (i == 0 && all_bytes < DETAIL_BYTES)
             share = DETAIL_BYTES;
         done_ns = items_add_window(items, names, from_ns, report->to_ns, used + share);
         add_window(windows, from_ns, done_ns);
