@@ -6,10 +6,10 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototy
 # A damaged capture may make any sum overflow, and must not make that undefined.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -fwrapv -I. $(WARNINGS) \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
-HOST_LIBRARIES = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty
+HOST_LIBRARIES = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty -lZydis
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g
 
-PLUGIN_SOURCES := $(wildcard host/emulate/plugin/*.c) host/isa/a32.c host/isa/thumb.c
+PLUGIN_SOURCES := $(wildcard host/emulate/plugin/*.c) host/isa/a32.c host/isa/thumb.c host/isa/x86_64.c
 PLUGIN_OBJECTS := $(PLUGIN_SOURCES:%=$(BUILD)/plugin/%.o)
 HOST_SOURCES := $(wildcard host/*/*.c host/*/*.S)
 HOST_OBJECTS := $(HOST_SOURCES:%=$(BUILD)/host/%.o)
@@ -35,11 +35,20 @@ $(BUILD)/plugin/%.o: %
 	$(CC) $(HOST_FLAGS) -O2 -flto -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(BUILD)/plugin.so: $(PLUGIN_OBJECTS)
-	$(CC) -O2 -flto=auto -shared $^ -ldeflate -lglib-2.0 -o $@
+	$(CC) -O2 -flto=auto -shared $^ -ldeflate -lglib-2.0 -lZydis -o $@
+
+include target/agent/linux/agent.mk
+$(BUILD)/linux_agent.bin: $(wildcard target/agent/linux/* protocol/*.h)
+	@mkdir -p $(@D)
+	$(X86_64)gcc -std=gnu11 -O2 -I. $(WARNINGS) $(LINUX_AGENT_FLAGS) -nostdlib -static -no-pie \
+	    -Wl,--build-id=none,--no-relax,-T,target/agent/linux/agent.ld $(LINUX_AGENT_SOURCES) \
+	    $(addprefix target/agent/linux/,costs.c probes.S) -o $(@:.bin=.elf)
+	$(X86_64)objcopy -O binary $(@:.bin=.elf) $@
 
 $(BUILD)/%.S.o: EMBED_FLAGS = -Wa,-I$(BUILD)
 in_both_builds = $(BUILD)/host/$1.o $(BUILD)/sanitized/$1.o
 $(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/plugin.so
+$(call in_both_builds,host/elf/linux_agent.S): $(BUILD)/linux_agent.bin
 $(call in_both_builds,host/web/embedded_page.S): $(wildcard host/web/page/*)
 $(call in_both_builds,host/store/schema.S): $(wildcard host/store/*.sql)
 

@@ -20,7 +20,7 @@
     R(AGENT_END, agent_end, 6, "", "The agent gives the core back.", ) \
     R(THREAD, thread, 7, "name", "Describes a thread. Repeated while it lives.", \
       F(id, "from 1, never used twice") \
-      F(priority, "its base priority") \
+      F(priority, "its base priority; 2^32 - 1 if that is not known") \
       F(core_mask, "the cores that it may run on; 0 for any") \
       F(stack_base, "the lowest address of its stack") \
       F(stack_size, "in bytes") \
@@ -79,10 +79,10 @@
       F(cores, "it has this many streams, from the frame's own upward") \
       F(code_base, "the address of function number 0") \
       F(code_shift, "with compiler probes, function n holds the address code_base + (n << code_shift)") \
-      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock; bit 2: the emulator traces it, and a tick is an instruction")) \
+      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock; bit 2: the emulator traces it, and a tick is an instruction; bit 3: its switches are estimates")) \
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
-      F(status, "the exit status") \
+      F(status, "the exit status, or the signal that has ended a Linux program") \
       F(goes_on, "1 if only a flight recording has ended, and the firmware runs on") \
       F(heap_frames, "how many have been sent")) \
     R(TURN, turn, 28, "", "The emulator ran other cores while this one had work. In turn frames.", \
@@ -226,7 +226,15 @@
       F(clock, "0 it runs, 1 it stands still, 2 it goes back") \
       F(skew, "the most ticks by which a core has read less than another had before") \
       F(ticking, "a bit for each core that has had a tick") \
-      F(hook_faults, "bit 0: an interrupt had no exit; bit 1: no entry; bit 2: the drain ran outside one"))
+      F(hook_faults, "bit 0: an interrupt had no exit; bit 1: no entry; bit 2: the drain ran outside one")) \
+    R(RAN, ran, 60, "", "The thread has had more CPU time since its last record than the switches show.", \
+      F(ticks, "how much") \
+      F(core, "the core that was not idle for that long")) \
+    R(LIBRARY, library, 61, "a piece of its build id, in 40 hexadecimal digits, and then of its path", "A Linux program has loaded a file with probes. In a catalog frame.", \
+      F(first_function, "the number of its first probe") \
+      F(base_low, "where it lies, bits 0 to 31") \
+      F(base_high, "bits 32 to 63") \
+      F(is_last, "1 if this is the last piece"))
 
 #define RTS_PLACE_FIELDS(F) \
       F(time_low, "the clock, bits 0 to 31") \
@@ -277,6 +285,7 @@ enum {
     RTS_IMAGE_EMULATED = 1,
     RTS_IMAGE_TAKES_TURNS = 2,
     RTS_IMAGE_AGENTLESS = 4,
+    RTS_IMAGE_ESTIMATES_SWITCHES = 8,
     RTS_COST_FRACTION_BITS = 12,
 };
 
@@ -306,6 +315,7 @@ enum {
 
 #define RTS_AGENT_IRQ_NUMBER 0xffffffffU
 
+#define RTS_NO_PRIORITY 0xffffffffU
 #define RTS_MANY_THREADS 0xffffffffU
 #define RTS_UNKNOWN_FUNCTION 0xffffffffU
 

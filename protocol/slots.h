@@ -48,6 +48,12 @@ static inline bool rts_is_heartbeat(uint32_t word)
     return (word & 0xff) == (RTS_WORD(HEARTBEAT) & 0xff);
 }
 
+/* Of the function with that number, where `code_base` is 0. */
+static inline uint32_t rts_entry_word(uint32_t number)
+{
+    return number << RTS_CODE_SHIFT | 1;
+}
+
 /* Takes off the word's odd bit and rounds up, to an address inside the function. */
 static inline uint32_t rts_function_number(uint32_t word, uint32_t code_base)
 {

@@ -104,6 +104,25 @@ static inline uint8_t *rts_put_head(uint8_t *out, enum rts_tag tag, uint32_t tic
     return rts_put_varint(out, ticks >> 5);
 }
 
+/* `recent` is the frame's memory of function numbers. */
+static inline uint8_t *rts_put_entry_record(uint8_t *out, uint32_t ticks, uint32_t number,
+                                            uint8_t *recent)
+{
+    uint32_t low = number % RTS_RECENT_FUNCTIONS;
+    uint32_t high = number / RTS_RECENT_FUNCTIONS;
+    if (recent[low] == high) {
+        out = rts_put_head(out, RTS_TAG_ENTER_RECENT, ticks);
+        *out++ = (uint8_t)low;
+        return out;
+    }
+    out = rts_put_head(out, RTS_TAG_ENTER, ticks);
+    *out++ = (uint8_t)low;
+    if (__builtin_expect(high > 0x7f, 0))
+        return rts_put_varint(out, high);
+    *out++ = recent[low] = (uint8_t)high;
+    return out;
+}
+
 /* What follows the head of a typed record. text is NULL for a type that has none. */
 static inline uint8_t *rts_put_typed(uint8_t *out, unsigned type, const uint32_t *fields,
                                      unsigned field_count, const uint8_t *text, unsigned text_bytes)

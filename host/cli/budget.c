@@ -25,6 +25,9 @@ static bool read_usages(struct store *store, const struct run *run, const struct
 {
     g_autoptr(Rows) functions = query_functions(store, run, &NO_FILTER, error);
     while (functions && rows_next(functions)) {
+        /* It is a library's. */
+        if (rows_get(functions, "address").integer > UINT32_MAX)
+            continue;
         uint32_t index =
             program_routine_at(program, (uint32_t)rows_get(functions, "address").integer);
         if (index == NO_ROUTINE || g_strcmp0(rows_get(functions, "symbol").text,

@@ -7,12 +7,12 @@
 #define RUN_OPTIONS (WINDOW_OPTIONS | WITH(CORE) | WITH(RAW))
 #define SOURCE_OPTIONS                                                                    \
     (WITH(QEMU) | WITH(CLOCK) | WITH(SERIAL) | WITH(BAUD) | WITH(CONNECT) | WITH(INPUT) | \
-     WITH(SAVE_RAW) | WITH(KEEP_EVENTS) | WITH(RUN) | WITH(DB))
+     WITH(EXEC) | WITH(SAVE_RAW) | WITH(KEEP_EVENTS) | WITH(RUN) | WITH(DB))
 #define LIST_OPTIONS (RUN_OPTIONS | WITH(THREAD) | WITH(BY) | WITH(SORT))
 
 const struct command commands[] = {
     {"record", command_record, "FIRMWARE.elf", SOURCE_OPTIONS | WITH(RAM_DUMP) | WITH(DURATION),
-     "Record a run from --qemu, --serial, --connect, --input or --ram-dump",
+     "Record a run from --qemu, --serial, --connect, --input, --ram-dump or --exec",
      "motor.elf --qemu --duration 5s"},
     {"daemon", command_record, "FIRMWARE.elf", SOURCE_OPTIONS,
      "Record until told to stop, through unplugs and resets",

@@ -11,6 +11,7 @@
 /* clang-format off */
 #define OPTIONS(O) \
     O(QEMU, "qemu", NULL, "start QEMU for the board that the image names") \
+    O(EXEC, "exec", NULL, "run a Linux program that has probes; its arguments follow --") \
     O(CLOCK, "clock", "HZ", "the rate of QEMU's clock (default: 1 GHz, the finest)") \
     O(CONNECT, "connect", "ADDRESS", "read a socket: HOST:PORT or unix:PATH") \
     O(SERIAL, "serial", "DEVICE", "read a serial port or a pseudo-terminal; rtscope ports lists them") \

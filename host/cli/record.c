@@ -12,14 +12,16 @@
 #include "host/report/text.h"
 
 static volatile sig_atomic_t should_stop;
-static bool shows_progress, has_stored_run;
+static bool shows_progress, has_stored_run, shares_terminal;
 /* The progress line would overwrite the start of the console's line. */
 static bool console_is_inside_line;
 
-static void stop_soon(int number)
+/* The terminal's Ctrl-C reaches a Linux program too, and it decides what that means. */
+static void stop_soon(int number, siginfo_t *origin, void *context)
 {
-    (void)number;
-    should_stop = true;
+    (void)context;
+    if (!shares_terminal || number != SIGINT || origin->si_code != SI_KERNEL)
+        should_stop = true;
 }
 
 static void clear_progress(void)
@@ -43,7 +45,7 @@ static void print_console(const void *text, size_t size)
 
 static void print_progress(const struct recording *recording)
 {
-    if (!isatty(STDERR_FILENO) || console_is_inside_line || !recording->player)
+    if (!isatty(STDERR_FILENO) || console_is_inside_line || shares_terminal || !recording->player)
         return;
     g_autoptr(GString) line = g_string_new("\rRecording: ");
     g_autofree char *size = g_format_size((guint64)recording->run.wire_bytes);
@@ -68,6 +70,12 @@ static void print_stored(const struct recording *recording)
     else
         append_phrase(line, ": %t", recording->run.elapsed_ns);
     append_run_state(g_string_append(line, ", "), &recording->run);
+    if (recording->plan->image->is_linux && recording->run.end == RUN_FAULT)
+        g_string_append_printf(line, " (signal %d, %s)", recording->run.exit_status,
+                               g_strsignal(recording->run.exit_status));
+    else if (recording->plan->image->is_linux && recording->run.end == RUN_EXIT &&
+             recording->run.exit_status == 0)
+        g_string_append(line, ", exit status 0");
     if (profile_tally(recording->player->profile)->too_deep_calls > 0)
         g_string_append_printf(line, " (calls nested deeper than %d, the limit)", MAX_CALL_DEPTH);
     if (profile_tally(recording->player->profile)->skipped_calls > 0 ||
@@ -120,7 +128,7 @@ static char *run_name(const struct arguments *arguments)
 
 static void catch_signals(void)
 {
-    const struct sigaction stop = {.sa_handler = stop_soon, .sa_flags = SA_RESTART};
+    const struct sigaction stop = {.sa_sigaction = stop_soon, .sa_flags = SA_RESTART | SA_SIGINFO};
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
     /* Unless nohup has asked to carry on. */
@@ -144,6 +152,8 @@ static bool close_raw(const struct recorder_plan *plan, const char *draft, GErro
 bool record_into(const struct arguments *arguments, struct recorder_plan *plan, GError **error)
 {
     bool is_daemon = strcmp(arguments->command, "daemon") == 0;
+    shares_terminal =
+        plan->recording.image->is_linux && !is_daemon && !arguments->options[OPTION_INPUT];
     plan->control = -1;
     plan->should_stop = &should_stop;
     plan->listener =
@@ -176,10 +186,9 @@ bool command_record(const struct arguments *arguments, GError **error)
     if (!check_source(arguments, error) ||
         !option_time(arguments, OPTION_DURATION, 1, &plan.recording.duration_ns, error) ||
         !option_size(arguments, OPTION_KEEP_EVENTS, &plan.recording.most_event_bytes, error) ||
-        !(plan.recording.image = image_open(arguments->operands[0], error)))
+        !(plan.recording.image = open_source_image(arguments, error)))
         return false;
-    bool is_fine =
-        image_check_agent(plan.recording.image, error) && record_into(arguments, &plan, error);
+    bool is_fine = record_into(arguments, &plan, error);
     image_close(plan.recording.image);
     return is_fine;
 }

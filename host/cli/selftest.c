@@ -37,9 +37,8 @@ bool command_selftest(const struct arguments *arguments, GError **error)
     if (!check_source(arguments, error) || !read_report_options(arguments, &report, error) ||
         !option_time(arguments, OPTION_DURATION, 1, &duration_ns, error))
         return false;
-    g_autoptr(Image) image = image_open(arguments->operands[0], error);
-    g_autoptr(Link) link =
-        image && image_check_agent(image, error) ? open_source(arguments, image, error) : NULL;
+    g_autoptr(Image) image = open_source_image(arguments, error);
+    g_autoptr(Link) link = image ? open_source(arguments, image, error) : NULL;
     g_auto(Evidence) evidence = {0};
     return link && gather_evidence(link, image, duration_ns, &evidence, error) &&
            print_findings(&(struct examination){image, link, &evidence}, &report, error);

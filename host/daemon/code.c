@@ -72,9 +72,10 @@ int64_t code_list(struct code *code, uint32_t index)
         instructions->len ? memory_bytes(code->program->memory, all[0].address, 1) : NULL);
     const char *own_file = image_source_of(image, routine->address).file;
     for (guint i = 0; i < instructions->len; i++) {
-        const struct function_symbol *callee = all[i].flow == FLOW_CALL || all[i].flow == FLOW_JUMP
-                                                   ? image_function_at(image, all[i].target & ~1U)
-                                                   : NULL;
+        const struct function_symbol *callee =
+            all[i].flow == FLOW_CALL || all[i].flow == FLOW_JUMP
+                ? image_function_at(image, instruction_target(&all[i]))
+                : NULL;
         g_autofree char *name =
             callee && callee->address != routine->address ? readable_name(callee->symbol) : NULL;
         g_autofree char *text = g_strconcat(texts->pdata[i], name ? " <" : NULL, name, ">", NULL);
@@ -94,7 +95,8 @@ int64_t code_store_address(struct code *code, uint32_t address)
 
 const struct stack_depth *code_stack_depth(struct code *code, uint32_t address)
 {
-    uint32_t index = program_routine_at(code->program, address & ~1U);
+    uint32_t index =
+        program_routine_at(code->program, image_code_address(code->program->image, address));
     if (index == NO_ROUTINE)
         return NULL;
     code->depths = code->depths ? code->depths : find_stack_depths(code->program);

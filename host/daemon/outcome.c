@@ -20,11 +20,19 @@ enum {
 
 static void name_function(struct recording *recording, uint32_t function)
 {
-    struct image *image = recording->plan->image;
+    const struct library *library = libraries_find(&recording->target->libraries, function);
+    struct image *image = library ? library->image : recording->plan->image;
+    uint32_t index = function - (library ? library->first_function : 0);
     uint64_t address =
         (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
-    if (function < image_probe_count(image) && !recording->run.is_agentless)
-        address = image_probe(image, function).address;
+    if (!image) {
+        g_autofree char *name = g_strdup_printf("(function %u of a library that is gone)", index);
+        store_add_symbol(recording->plan->store, &recording->run, function,
+                         &(struct symbol){name, .address = library->base});
+        return;
+    }
+    if (index < image_probe_count(image) && !recording->run.is_agentless)
+        address = image_probe(image, index).address;
     const struct function_symbol *found = image_function_at(image, address);
     g_autofree char *name = found ? readable_name(found->symbol)
                                   : g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", address);
@@ -32,7 +40,8 @@ static void name_function(struct recording *recording, uint32_t function)
     address = found ? found->address : address;
     struct source_place place = image_source_of(image, address);
     store_add_symbol(recording->plan->store, &recording->run, function,
-                     &(struct symbol){name, raw, place.file, place.line, address});
+                     &(struct symbol){name, raw, place.file, place.line,
+                                      address + (library ? library->base : 0)});
 }
 
 static void store_sums(struct recording *recording, const struct profile_results *results,
@@ -51,7 +60,7 @@ static void store_sums(struct recording *recording, const struct profile_results
 static void name_site(struct recording *recording, uint32_t site)
 {
     struct image *image = recording->plan->image;
-    uint32_t address = ((uint32_t)(recording->code_base + site) & ~1U) - 2;
+    uint32_t address = image_code_address(image, recording->code_base + site) - 2;
     const struct function_symbol *function = image_function_at(image, address);
     if (!function || g_str_has_prefix(function->symbol, "rts_"))
         return;

@@ -116,6 +116,7 @@ void recording_describe(struct recording *recording)
     run->clock_hz = event->image.clock_hz;
     run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED || recording->plan->is_emulated;
     run->is_agentless = event->image.flags & RTS_IMAGE_AGENTLESS;
+    run->has_estimated_switches = event->image.flags & RTS_IMAGE_ESTIMATES_SWITCHES;
     run->mode = description_mode(description);
     for (guint i = 0; i < description->costs->len; i++)
         store_add_cost(recording->plan->store, run,
@@ -216,6 +217,8 @@ static void add_catalog(struct recording *recording, struct frame frame)
             store_add_object(
                 recording->plan->store, &recording->run,
                 &(struct object_info){(uint32_t)event.object.id, (int)event.object.kind, name});
+        } else if (event.type == RTS_LIBRARY) {
+            libraries_add(&recording->target->libraries, &event);
         } else if (event.type == RTS_IRQ) {
             context.id = CONTEXT_OF_IRQ(event.irq.number);
         }

@@ -4,6 +4,7 @@
 #include "host/elf/sources.h"
 #include "host/emulate/planner.h"
 #include "host/isa/disassembly.h"
+#include "host/search.h"
 #include "host/store/executions.h"
 #include "host/store/results.h"
 
@@ -39,8 +40,9 @@ void tallies_free(struct tallies *tallies)
 
 static void add_shared_line(struct tallies *tallies, const struct event *event)
 {
-    tallies->variables =
-        tallies->variables ? tallies->variables : image_variables(tallies->recording->plan->image);
+    tallies->variables = tallies->variables
+                             ? tallies->variables
+                             : image_symbols_of_type(tallies->recording->plan->image, STT_OBJECT);
     g_autoptr(GString) cores = g_string_new(NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     for (unsigned bit = 0; bit < 64; bit++) {
@@ -83,13 +85,6 @@ void tallies_add(struct tallies *tallies, struct frame frame)
     }
 }
 
-static int compare_addresses(const void *first, const void *second)
-{
-    uint32_t a = ((const struct executed *)first)->address;
-    uint32_t b = ((const struct executed *)second)->address;
-    return (a > b) - (a < b);
-}
-
 static struct instruction decode(const struct executed *executed)
 {
     struct instruction instruction = {
@@ -105,7 +100,7 @@ static GHashTable *find_branch_targets(const GArray *all)
     for (guint i = 0; i < all->len; i++) {
         struct instruction instruction = decode(&g_array_index(all, struct executed, i));
         if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CALL)
-            g_hash_table_add(targets, GUINT_TO_POINTER(instruction.target & ~1U));
+            g_hash_table_add(targets, GUINT_TO_POINTER(instruction_target(&instruction)));
     }
     return targets;
 }

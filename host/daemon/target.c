@@ -39,12 +39,13 @@ bool description_check(const struct description *description, const struct image
                     "the rtscope that the firmware's agent came from",
                     source, event->image.version, RTS_PROTOCOL_VERSION);
     /* The wire carries a long id's beginning. */
-    if (!(event->image.flags & RTS_IMAGE_AGENTLESS) &&
+    if (!(event->image.flags & RTS_IMAGE_AGENTLESS) && (*build_id || image->build_id) &&
         (!*build_id || !image->build_id || !g_str_has_prefix(image->build_id, build_id)))
         return FAIL(error,
                     "%s is not the firmware on %s (build id %s, target has %s); pass the ELF "
                     "that was running",
-                    image->path, source, image->build_id, *build_id ? build_id : "none");
+                    image->path, source, image->build_id ? image->build_id : "none",
+                    *build_id ? build_id : "none");
     if (event->image.cores < 1 || event->image.cores > MAX_STREAMS)
         return FAIL(error, "%s has %" G_GUINT64_FORMAT " cores and the limit is %d; record fewer",
                     source, event->image.cores, MAX_STREAMS);
@@ -92,6 +93,7 @@ void target_forget(struct target *target)
 {
     description_clear(&target->description);
     totals_free(target->totals);
+    libraries_clear(&target->libraries);
     for (unsigned i = 0; i < MAX_STREAMS; i++)
         g_clear_pointer(&target->unused_turns[i], g_array_unref);
     *target = (struct target){0};

@@ -2,7 +2,7 @@
 #ifndef DAEMON_TARGET_H
 #define DAEMON_TARGET_H
 
-#include "host/elf/image.h"
+#include "host/daemon/libraries.h"
 #include "host/profile/totals.h"
 
 /* What an image frame says. A firmware that has no MODE record traces. */
@@ -32,6 +32,7 @@ struct target {
     uint64_t earlier_ticks;
     /* In totals mode. */
     struct totals *totals;
+    struct libraries libraries;
     /* The last run that was stored since the boot, or 0. */
     int64_t last_run_id;
     /* Of struct turn: what that run has left to the next. */

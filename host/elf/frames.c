@@ -45,7 +45,7 @@ static bool read_rule(Dwarf_Frame *frame, uint32_t address, struct frame_rule *r
 
 bool image_frame_at(struct image *image, uint32_t address, struct frame_rule *rule)
 {
-    Dwarf_CFI *information = dwarf_getcfi(image_dwarf(image));
+    Dwarf_CFI *information = image->is_linux ? NULL : dwarf_getcfi(image_dwarf(image));
     Dwarf_Frame *frame;
     if (!information || dwarf_cfi_addrframe(information, address, &frame) != 0)
         return false;

@@ -1,4 +1,4 @@
-/* An image's call-frame information. */
+/* An ARM image's call-frame information. */
 #ifndef ELF_FRAMES_H
 #define ELF_FRAMES_H
 

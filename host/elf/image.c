@@ -7,11 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/elf/debug_file.h"
+#include "host/elf/imports.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
+#include "host/search.h"
 
 #define MAX_ELF_BYTES (INT64_C(2) << 30)
 #define MAX_FUNCTIONS 1000000
+#define SUPPORTED "pass an ELF file for 32-bit little-endian ARM or for x86-64 Linux"
 
 static bool is_cut_off(Elf *elf, const GElf_Ehdr *header, uint64_t file_bytes)
 {
@@ -26,13 +30,52 @@ static bool is_cut_off(Elf *elf, const GElf_Ehdr *header, uint64_t file_bytes)
     return false;
 }
 
+static bool refuse_other_format(const struct image *image, GError **error)
+{
+    static const struct {
+        const char *start, *what;
+    } formats[] = {
+        {"MZ", "a Windows program (PE)"},
+        {"\xcf\xfa\xed\xfe", "a macOS program (Mach-O)"},
+        {"\xca\xfe\xba\xbe", "a macOS or Java program"},
+        {"!<arch>", "a static library"},
+        {"#!", "a script"},
+    };
+    char start[8] = "";
+    bool is_read = pread(image->file, start, sizeof start - 1, 0) > 0;
+    for (size_t i = 0; is_read && i < G_N_ELEMENTS(formats); i++)
+        if (g_str_has_prefix(start, formats[i].start))
+            return FAIL(error, "%s is %s, not an ELF file; " SUPPORTED, image->path,
+                        formats[i].what);
+    return FAIL(error,
+                "%s is not an ELF file, or only the start of one; pass the linker's "
+                "output, not a .bin or .hex made from it",
+                image->path);
+}
+
+static bool check_machine(struct image *image, const GElf_Ehdr *header, GError **error)
+{
+    bool is_wide = header->e_ident[EI_CLASS] == ELFCLASS64;
+    bool is_big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
+    const char *machine = dwelf_elf_e_machine_string(header->e_machine);
+    image->is_linux = header->e_machine == EM_X86_64;
+    if (header->e_machine == EM_386 || (image->is_linux && !is_wide))
+        return FAIL(error, "%s is built for 32-bit x86 (%s); " SUPPORTED, image->path,
+                    image->is_linux ? "x32" : "i386");
+    if (is_big_endian || (!image->is_linux && (header->e_machine != EM_ARM || is_wide)))
+        return FAIL(error, "%s is built for %s%s; " SUPPORTED, image->path,
+                    is_big_endian ? "big-endian " : "", machine ? machine : "an unknown processor");
+    return header->e_type == ET_EXEC || (image->is_linux && header->e_type == ET_DYN) ||
+           FAIL(error, "%s is not a linked image; pass the linker's output", image->path);
+}
+
 static bool open_elf(struct image *image, GError **error)
 {
     const char *path = image->path;
     struct stat status;
     image->file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (image->file < 0 || fstat(image->file, &status) != 0)
-        return FAIL(error, "cannot open %s: %s; pass the firmware's ELF file", path,
+        return FAIL(error, "cannot open %s: %s; pass the ELF file of the firmware or program", path,
                     g_strerror(errno));
     if (status.st_size > MAX_ELF_BYTES)
         return FAIL(error, "%s is larger than 2 GiB, the limit for an ELF file; pass a smaller one",
@@ -41,19 +84,9 @@ static bool open_elf(struct image *image, GError **error)
     image->elf = S_ISREG(status.st_mode) ? elf_begin(image->file, ELF_C_READ, NULL) : NULL;
     GElf_Ehdr header;
     if (!gelf_getehdr(image->elf, &header))
-        return FAIL(error,
-                    "%s is not an ELF file, or only the start of one; pass the linker's "
-                    "output, not a .bin or .hex made from it",
-                    path);
-    if (header.e_machine != EM_ARM || header.e_ident[EI_CLASS] != ELFCLASS32 ||
-        header.e_ident[EI_DATA] != ELFDATA2LSB) {
-        const char *machine = dwelf_elf_e_machine_string(header.e_machine);
-        return FAIL(error, "%s is built for %s%s; pass firmware for 32-bit little-endian ARM", path,
-                    header.e_ident[EI_DATA] == ELFDATA2MSB ? "big-endian " : "",
-                    machine ? machine : "an unknown processor");
-    }
-    if (header.e_type != ET_EXEC)
-        return FAIL(error, "%s is not a linked image; pass the linker's output", path);
+        return refuse_other_format(image, error);
+    if (!check_machine(image, &header, error))
+        return false;
     if (is_cut_off(image->elf, &header, (uint64_t)status.st_size))
         return FAIL(error, "%s is cut off or damaged; build or copy it again", path);
     return true;
@@ -75,38 +108,48 @@ static int compare_symbols(const void *first, const void *second)
     return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : strcmp(a->symbol, b->symbol);
 }
 
-static void read_symbol_table(const struct image *image, Elf_Scn *section, const GElf_Shdr *shape,
-                              unsigned type, GArray *symbols)
+/* A library's exports are all that a stripped one has. A program has too few to be of use. */
+static Elf_Scn *find_symbol_table(const struct image *image)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF)
-            continue;
-        const char *name = elf_strptr(image->elf, shape->sh_link, symbol.st_name);
-        if (!name || !*name)
-            continue;
-        struct function_symbol function = {symbol.st_value & ~UINT64_C(1), symbol.st_size, name,
-                                           symbol.st_value & 1, rank_of(&symbol, name)};
-        function.address = type == STT_FUNC ? function.address : symbol.st_value;
-        g_array_append_val(symbols, function);
-    }
+    Elf_Scn *table = elf_section_of_type(image->described, SHT_SYMTAB);
+    return table || image_find_section(image, ".interp")
+               ? table
+               : elf_section_of_type(image->described, SHT_DYNSYM);
 }
 
-static void read_symbols(const struct image *image, unsigned type, GArray *symbols)
+GArray *image_symbols_of_type(const struct image *image, unsigned type)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        GElf_Shdr shape;
-        if (gelf_getshdr(section, &shape) && shape.sh_type == SHT_SYMTAB)
-            read_symbol_table(image, section, &shape, type, symbols);
+    GArray *symbols = g_array_new(false, false, sizeof(struct function_symbol));
+    Elf_Scn *table = find_symbol_table(image);
+    Elf_Data *data = elf_getdata(table, NULL);
+    GElf_Shdr shape = {0};
+    GElf_Sym symbol;
+    gelf_getshdr(table, &shape);
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = GELF_ST_TYPE(symbol.st_info) == type && symbol.st_shndx != SHN_UNDEF
+                               ? elf_strptr(image->described, shape.sh_link, symbol.st_name)
+                               : NULL;
+        if (!name || !*name || symbol.st_value >= UINT32_MAX)
+            continue;
+        uint64_t address =
+            type == STT_FUNC ? image_code_address(image, symbol.st_value) : symbol.st_value;
+        struct function_symbol function = {
+            address, symbol.st_size, name, address != symbol.st_value, rank_of(&symbol, name),
+            OWN_CODE};
+        g_array_append_val(symbols, function);
     }
     g_array_sort(symbols, compare_symbols);
+    return symbols;
 }
 
 static bool read_functions(struct image *image, GError **error)
 {
-    GArray *all = image->function_symbols;
-    read_symbols(image, STT_FUNC, all);
+    GArray *all = image->function_symbols = image_symbols_of_type(image, STT_FUNC);
+    image->has_symbols = all->len > 0;
+    if (image->is_linux) {
+        image_add_imports(image);
+        g_array_sort(all, compare_symbols);
+    }
     for (guint i = 0; i < all->len; i++) {
         const struct function_symbol *function = &g_array_index(all, struct function_symbol, i);
         if (i == 0 || function[-1].address != function->address)
@@ -127,36 +170,53 @@ struct image *image_open_even_if_stripped(const char *path, GError **error)
     g_autoptr(Image) image = g_new0(struct image, 1);
     image->path = g_strdup(path);
     image->functions = g_array_new(false, false, sizeof(struct function_symbol));
-    image->function_symbols = g_array_new(false, false, sizeof(struct function_symbol));
     image->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!open_elf(image, error) || !read_functions(image, error))
+    image->names = g_string_chunk_new(4096);
+    if (!open_elf(image, error))
         return NULL;
+    image->described = image->elf;
+    image->build_id = elf_build_id(image->elf);
+    if (image->is_linux && !image_find_section(image, ".debug_info"))
+        image_find_debug_file(image);
+    if (!read_functions(image, error))
+        return NULL;
+
     image->probe_table = image_section(image, PROBES_SECTION, &image->probe_table_bytes);
     image->moved = image_section(image, MOVED_SECTION, &image->moved_bytes);
-    const void *id;
-    ssize_t id_bytes = dwelf_elf_gnu_build_id(image->elf, &id);
-    if (id_bytes > 0)
-        image->build_id = hex_of(id, (size_t)id_bytes);
+    size_t size;
+    const uint8_t *stubs = image_section(image, STUBS_SECTION, &size);
+    if (image->is_linux && size >= STUBS_IDENTITY * sizeof(uint32_t) + IDENTITY_BYTES) {
+        g_free(image->build_id);
+        image->build_id = hex_of(stubs + STUBS_IDENTITY * sizeof(uint32_t), IDENTITY_BYTES);
+    }
     return g_steal_pointer(&image);
+}
+
+bool image_check_symbols(const struct image *image, GError **error)
+{
+    return image->has_symbols ||
+           FAIL(error, "%s has no function symbols; pass the image from before it was stripped%s",
+                image->path, image->is_linux ? ", or install its debug file" : "");
 }
 
 struct image *image_open(const char *path, GError **error)
 {
     g_autoptr(Image) image = image_open_even_if_stripped(path, error);
-    if (image && image->functions->len == 0)
-        return FAIL_NULL(
-            error, "%s has no function symbols; pass the image from before it was stripped", path);
-    return g_steal_pointer(&image);
+    return image && image_check_symbols(image, error) ? g_steal_pointer(&image) : NULL;
 }
 
 void image_close(struct image *image)
 {
     sources_free(image->sources);
+    if (image->debug_path)
+        elf_end(image->described);
     elf_end(image->elf);
     if (image->file >= 0)
         close(image->file);
     g_array_unref(image->functions);
-    g_array_unref(image->function_symbols);
+    g_clear_pointer(&image->function_symbols, g_array_unref);
+    g_string_chunk_free(image->names);
+    g_free(image->debug_path);
     g_hash_table_unref(image->functions_by_name);
     g_free(image->build_id);
     g_free(image->path);
@@ -176,16 +236,43 @@ bool image_check_agent(const struct image *image, GError **error)
                 image->path);
 }
 
-Elf_Scn *image_find_section(const struct image *image, const char *name)
+char *elf_build_id(Elf *elf)
 {
-    size_t names = 0;
-    elf_getshdrstrndx(image->elf, &names);
+    const void *id;
+    ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
+    return id_bytes > 0 ? hex_of(id, (size_t)id_bytes) : NULL;
+}
+
+Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type)
+{
     Elf_Scn *section = NULL;
-    for (GElf_Shdr shape; (section = elf_nextscn(image->elf, section));)
-        if (gelf_getshdr(section, &shape) &&
-            g_strcmp0(elf_strptr(image->elf, names, shape.sh_name), name) == 0)
+    for (GElf_Shdr shape; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &shape) && shape.sh_type == type)
             break;
     return section;
+}
+
+const char *elf_section_name(Elf *elf, Elf_Scn *section)
+{
+    size_t names = 0;
+    GElf_Shdr shape;
+    elf_getshdrstrndx(elf, &names);
+    const char *name = gelf_getshdr(section, &shape) ? elf_strptr(elf, names, shape.sh_name) : NULL;
+    return name ? name : "";
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name)
+{
+    Elf_Scn *section = NULL;
+    while ((section = elf_nextscn(elf, section)) &&
+           strcmp(elf_section_name(elf, section), name) != 0)
+        continue;
+    return section;
+}
+
+Elf_Scn *image_find_section(const struct image *image, const char *name)
+{
+    return elf_section_named(image->elf, name);
 }
 
 const void *image_section(const struct image *image, const char *name, size_t *size)
@@ -198,14 +285,7 @@ const void *image_section(const struct image *image, const char *name, size_t *s
 const struct function_symbol *symbol_at(const GArray *symbols, uint64_t address)
 {
     const struct function_symbol *functions = (const void *)symbols->data;
-    size_t after = 0;
-    for (size_t end = symbols->len; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (functions[middle].address <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    size_t after = COUNT_UP_TO_WIDE(symbols, struct function_symbol, address);
     if (after == 0)
         return NULL;
     const struct function_symbol *function = &functions[after - 1];
@@ -222,17 +302,10 @@ const struct function_symbol *image_function_named(const struct image *image, co
     return g_hash_table_lookup(image->functions_by_name, symbol);
 }
 
-GArray *image_variables(const struct image *image)
-{
-    GArray *variables = g_array_new(false, false, sizeof(struct function_symbol));
-    read_symbols(image, STT_OBJECT, variables);
-    return variables;
-}
-
 char *readable_name(const char *symbol)
 {
-    /* No C or mangled name has a dot: GCC adds .isra.0, .constprop.1, .part.0, .cold and more. */
-    g_autofree char *base = g_strndup(symbol, 1 + strcspn(symbol + 1, "."));
+    /* No C or mangled name has a dot or an @: those start a suffix, as in .isra.0 or @plt. */
+    g_autofree char *base = g_strndup(symbol, 1 + strcspn(symbol + 1, ".@"));
     g_autofree char *demangled = cplus_demangle_v3(base, DMGL_PARAMS | DMGL_ANSI);
     return g_utf8_make_valid(demangled ? demangled : base, -1);
 }

@@ -53,15 +53,14 @@ static bool is_in_agents_folder(struct image *image, const char *unit)
 /* A function that must have no probes lies apart from the rest of its file. */
 static bool is_kernel(struct image *image, uint64_t address)
 {
-    uint32_t start = image_stubs_header(image, STUBS_KERNEL_START);
-    uint32_t end = image_stubs_header(image, STUBS_KERNEL_END);
-    bool is_inside = address >= start && address < end;
+    struct address_range kernel = image_kernel(image);
+    bool is_inside = address >= kernel.start && address < kernel.end;
     Dwarf_Die unit;
     Dwarf_Addr range[3];
     if (!is_inside && image_unit_at(image, address, &unit))
         for (ptrdiff_t next = 0;
              (next = dwarf_ranges(&unit, next, &range[0], &range[1], &range[2])) > 0;)
-            is_inside |= range[1] >= start && range[1] < end;
+            is_inside |= range[1] >= kernel.start && range[1] < kernel.end;
     return is_inside;
 }
 
@@ -73,6 +72,8 @@ const char *image_library_at(struct image *image, uint64_t address)
                      g_str_has_suffix(function->symbol, ".stub") ||
                      g_str_has_prefix(function->symbol, "__cyg_profile_")))
         return AGENT_LIBRARY;
+    if (function && function->kind != OWN_CODE)
+        return "shared";
     if (image_has_kit(image) && is_unit_of(image, unit, "rts_start"))
         return AGENT_LIBRARY;
     if (image_has_kit(image) && is_freertos(image, unit))

@@ -7,7 +7,7 @@
 #define AGENT_LIBRARY "agent"
 #define KERNEL_LIBRARY "kernel"
 
-/* application, kernel, agent, libc, libm, libgcc or libstdc++. */
+/* application, kernel, agent, libc, libm, libgcc, libstdc++, or for an import shared. */
 const char *image_library_at(struct image *image, uint64_t address);
 
 #endif

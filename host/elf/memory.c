@@ -1,39 +1,18 @@
 #include "host/elf/memory.h"
 
 #include "host/elf/probes.h"
+#include "host/search.h"
 
 enum {
     UNWIND_ENTRY_BYTES = 8,
     CANNOT_UNWIND = 1,
 };
 
-/* Both start with their address. */
-static int compare_addresses(const void *first, const void *second)
-{
-    uint32_t a = *(const uint32_t *)first;
-    uint32_t b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
-
-/* How many of the array start at or before the address. */
-static size_t count_up_to(const GArray *array, size_t item_bytes, uint32_t address)
-{
-    size_t count = 0;
-    for (size_t end = array->len; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        if (compare_addresses(array->data + middle * item_bytes, &address) <= 0)
-            count = middle + 1;
-        else
-            end = middle;
-    }
-    return count;
-}
-
 static void add_segment(struct memory *memory, Elf_Scn *section, const GElf_Shdr *shape,
                         const char *name)
 {
     const Elf_Data *data = elf_rawdata(section, NULL);
-    if (!name || !data || !data->d_buf || shape->sh_addr + data->d_size > UINT32_MAX ||
+    if (!data || !data->d_buf || shape->sh_addr + data->d_size > UINT32_MAX ||
         strcmp(name, STUBS_SECTION) == 0)
         return;
     struct segment segment = {
@@ -65,14 +44,20 @@ static void add_mappings(struct memory *memory, Elf *elf, Elf_Scn *section, cons
     }
 }
 
+void memory_patch(struct memory *memory, const struct patch *patch)
+{
+    uint8_t *place = (uint8_t *)memory_bytes(memory, patch->address, patch->size);
+    if (place)
+        memcpy(place, patch->bytes, MIN(patch->size, sizeof patch->bytes));
+}
+
 static void undo_probes(struct memory *memory, const struct image *image)
 {
-    for (size_t i = 0; i < image_probe_count(image); i++) {
-        struct probe probe = image_probe(image, i);
-        uint8_t *patched = (uint8_t *)memory_bytes(memory, probe.address, sizeof probe.original);
-        if (patched)
-            memcpy(patched, probe.original, sizeof probe.original);
-    }
+    size_t size;
+    const uint8_t *originals = image_section(image, ORIGINALS_SECTION, &size);
+    struct patch original;
+    for (size_t at = 0; at + sizeof original <= size; at += sizeof original)
+        memory_patch(memory, memcpy(&original, originals + at, sizeof original));
 }
 
 struct memory *memory_load(const struct image *image)
@@ -80,16 +65,16 @@ struct memory *memory_load(const struct image *image)
     struct memory *memory = g_new(struct memory, 1);
     memory->segments = g_array_new(false, false, sizeof(struct segment));
     memory->mappings = g_array_new(false, false, sizeof(struct mapping));
-    size_t names = 0;
-    elf_getshdrstrndx(image->elf, &names);
+    if (image->is_linux)
+        g_array_append_val(memory->mappings, ((struct mapping){0, 'x'}));
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr shape;
         if (!gelf_getshdr(section, &shape))
             continue;
-        if (shape.sh_type == SHT_SYMTAB)
+        if (shape.sh_type == SHT_SYMTAB && !image->is_linux)
             add_mappings(memory, image->elf, section, &shape);
         else if (shape.sh_flags & SHF_ALLOC && shape.sh_type != SHT_NOBITS)
-            add_segment(memory, section, &shape, elf_strptr(image->elf, names, shape.sh_name));
+            add_segment(memory, section, &shape, elf_section_name(image->elf, section));
     }
     g_array_sort(memory->segments, compare_addresses);
     g_array_sort(memory->mappings, compare_addresses);
@@ -108,7 +93,7 @@ void memory_free(struct memory *memory)
 
 const struct segment *memory_segment(const struct memory *memory, uint32_t address, uint32_t size)
 {
-    size_t count = count_up_to(memory->segments, sizeof(struct segment), address);
+    size_t count = COUNT_UP_TO(memory->segments, struct segment, address);
     const struct segment *segment =
         count ? &g_array_index(memory->segments, struct segment, count - 1) : NULL;
     return segment && (uint64_t)address - segment->address + size <= segment->size ? segment : NULL;
@@ -123,7 +108,7 @@ const uint8_t *memory_bytes(const struct memory *memory, uint32_t address, uint3
 char memory_kind(const struct memory *memory, uint32_t address, uint32_t *end)
 {
     const struct mapping *mappings = (const void *)memory->mappings->data;
-    size_t count = count_up_to(memory->mappings, sizeof *mappings, address);
+    size_t count = COUNT_UP_TO(memory->mappings, struct mapping, address);
     *end = count < memory->mappings->len ? mappings[count].address : UINT32_MAX;
     return count ? mappings[count - 1].kind : 'd';
 }

@@ -3,7 +3,7 @@
 #ifndef ELF_MEMORY_H
 #define ELF_MEMORY_H
 
-#include "host/elf/image.h"
+#include "host/elf/probes.h"
 
 struct segment {
     uint32_t address, size;
@@ -13,7 +13,7 @@ struct segment {
     bool is_code, is_writable;
 };
 
-/* From here on, as an ARM mapping symbol says: 'a' A32, 't' Thumb, 'd' data. */
+/* From here on, as an ARM mapping symbol says: 'a' A32, 't' Thumb, 'd' data; or 'x' x86-64. */
 struct mapping {
     uint32_t address;
     char kind;
@@ -26,6 +26,7 @@ struct memory {
 
 struct memory *memory_load(const struct image *image);
 void memory_free(struct memory *memory);
+void memory_patch(struct memory *memory, const struct patch *patch);
 
 /* NULL unless all of the range is in one segment. */
 const struct segment *memory_segment(const struct memory *memory, uint32_t address, uint32_t size);
@@ -34,7 +35,7 @@ const uint8_t *memory_bytes(const struct memory *memory, uint32_t address, uint3
 /* The kind at an address, and where it ends at the latest. */
 char memory_kind(const struct memory *memory, uint32_t address, uint32_t *end);
 
-/* Whether exceptions can pass through the code at that address. */
+/* Of an ARM image: whether exceptions can pass through the code at that address. */
 bool memory_can_unwind(const struct memory *memory, uint32_t address);
 
 #endif

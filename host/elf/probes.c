@@ -15,3 +15,13 @@ uint32_t image_origin_of(const struct image *image, uint32_t address)
                                         : NULL;
     return entry ? read_word(entry + offsetof(struct moved_instruction, origin)) : address;
 }
+
+struct address_range image_kernel(const struct image *image)
+{
+    GElf_Shdr section;
+    if (gelf_getshdr(image_find_section(image, KERNEL_SECTION), &section))
+        return (struct address_range){(uint32_t)section.sh_addr,
+                                      (uint32_t)(section.sh_addr + section.sh_size)};
+    return (struct address_range){image_stubs_header(image, STUBS_KERNEL_START),
+                                  image_stubs_header(image, STUBS_KERNEL_END)};
+}

@@ -6,6 +6,10 @@
 
 #define STUBS_SECTION ".rts_stubs"
 #define PROBES_SECTION ".rts_probes"
+#define ORIGINALS_SECTION ".rts_originals"
+#define DEBUG_FILE_SECTION ".rts_debug_file"
+/* Of a Linux program that is built with reef. */
+#define KERNEL_SECTION "rts_kernel"
 #define MOVED_SECTION ".rts_moved"
 #define NO_PROBE_SECTION "rts_no_probe"
 
@@ -18,16 +22,38 @@ enum stubs_header {
     STUBS_KERNEL_START,
     STUBS_KERNEL_END,
     STUBS_HEADER_WORDS,
+    /* The agent for Linux has these too, and its addresses count from the section's start. */
+    STUBS_EXIT_PROBE = STUBS_HEADER_WORDS,
+    STUBS_PERSONALITY,
+    STUBS_MEASURE_CALL,
+    STUBS_IDENTITY,
 };
+
+enum {
+    /* Of what stands for the build id of an image with probes. */
+    IDENTITY_BYTES = 20,
+};
+
+extern const uint8_t linux_agent_start[], linux_agent_end[];
+
+static inline size_t linux_agent_bytes(void)
+{
+    return (uintptr_t)linux_agent_end - (uintptr_t)linux_agent_start;
+}
 
 #define STUBS_HEADER_BYTES (STUBS_HEADER_WORDS * sizeof(uint32_t))
 
 /* An entry of PROBES_SECTION. Its index is the function's number on the wire. */
 struct probe {
     uint32_t address;
-    uint8_t original[4];
     /* Of the word that its stub passes to the agent. */
     uint32_t word_address;
+};
+
+/* Bytes to put into the code; or in ORIGINALS_SECTION, those that were there. */
+struct patch {
+    uint32_t address;
+    uint8_t size, bytes[7];
 };
 
 /* An entry of MOVED_SECTION, which is in order of address: an instruction of a loop that now runs
@@ -48,6 +74,11 @@ static inline uint32_t image_stubs_header(const struct image *image, enum stubs_
     const uint8_t *header = image_section(image, STUBS_SECTION, &size);
     return size >= STUBS_HEADER_BYTES ? read_word(header + word * sizeof(uint32_t)) : 0;
 }
+
+/* What the linker script marks as the kernel's code; empty if it does not. */
+struct address_range {
+    uint32_t start, end;
+} image_kernel(const struct image *image);
 
 /* Where the code at that address came from, if it is part of a loop in a stub; or else itself. */
 uint32_t image_origin_of(const struct image *image, uint32_t address);

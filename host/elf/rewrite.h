@@ -3,29 +3,45 @@
 #define ELF_REWRITE_H
 
 #include "host/elf/memory.h"
-
-struct patch {
-    uint32_t address;
-    uint8_t bytes[4];
-    const char *symbol;
-    uint32_t stub_address, word_address;
-};
+#include "host/elf/output.h"
+#include "host/elf/probes.h"
 
 struct rewrite {
-    /* Of struct patch, in the order of the probes' numbers. */
-    GArray *patches;
-    /* All of the new STUBS_SECTION, and its struct mapping. */
+    /* Of struct probe, by number; and of struct patch, of which the later wins. */
+    GArray *probes, *patches;
+    /* All of the new STUBS_SECTION, and where it lies. */
     GByteArray *stubs;
-    GArray *mappings;
-    /* Of struct moved_instruction. */
-    GArray *moved;
+    uint32_t address;
+    /* Of struct label, and of struct moved_instruction. */
+    GArray *labels, *moved;
+    /* Of uint32_t, on Linux: the addresses in stubs that calls return to. */
+    GArray *sites;
 };
 
-/* The address of STUBS_SECTION, and how large it may grow. False if it is not laid out for that. */
-bool image_stub_room(const struct image *image, uint32_t *address, uint32_t *most_bytes);
+/* How an image takes its stubs in. */
+struct stub_home {
+    /* Gives the section's address, what it starts with, and how large it may grow. */
+    bool (*find_room)(const struct image *image, struct rewrite *rewrite, uint32_t *most_bytes,
+                      GError **error);
+    /* Makes the section part of the file, with `identity` in place. Returns its index, or 0. */
+    size_t (*add_stubs)(struct output *output, const struct image *image, struct rewrite *rewrite,
+                        const uint8_t identity[IDENTITY_BYTES], GError **error);
+};
 
-/* The file appears whole or not at all. It has a build id of its own. */
-bool image_rewrite(const struct image *image, const struct memory *memory,
-                   const struct rewrite *rewrite, const char *path, GError **error);
+extern const struct stub_home firmware_home, linux_home;
+
+static inline const struct stub_home *image_stub_home(const struct image *image)
+{
+    return image->is_linux ? &linux_home : &firmware_home;
+}
+
+void rewrite_init(struct rewrite *rewrite);
+void rewrite_clear(struct rewrite *rewrite);
+typedef struct rewrite Rewrite;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rewrite, rewrite_clear)
+
+/* The copy has a build id of its own. */
+bool image_rewrite(const struct image *image, const struct memory *memory, struct rewrite *rewrite,
+                   const char *path, GError **error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "host/elf/units.h"
 
 struct sources {
+    const struct image *image;
     Dwarf *dwarf;
     GArray *units;
     /* From a function's address to its struct source_place. A unit is read when first needed. */
@@ -15,9 +16,10 @@ struct sources {
 
 static struct sources *sources_new(const struct image *image)
 {
-    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(image->described, DWARF_C_READ, NULL);
     struct sources *sources = g_new(struct sources, 1);
     *sources = (struct sources){
+        image,
         dwarf,
         units_index(image, dwarf),
         g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -63,7 +65,8 @@ static int note_function(Dwarf_Die *function, void *argument)
          file && (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
         struct source_place place = {keep_path(sources, function, file), 0};
         dwarf_decl_line(function, &place.line);
-        g_hash_table_insert(sources->places, GSIZE_TO_POINTER(start & ~(Dwarf_Addr)1),
+        g_hash_table_insert(sources->places,
+                            GSIZE_TO_POINTER(image_code_address(sources->image, start)),
                             g_memdup2(&place, sizeof place));
     }
     return DWARF_CB_OK;

@@ -1,6 +1,7 @@
 #include "host/elf/units.h"
 
 #include "host/elf/probes.h"
+#include "host/search.h"
 
 #define NOWHERE "\x00\x00\xf0\xff"
 
@@ -57,8 +58,10 @@ GArray *units_index(const struct image *image, Dwarf *dwarf)
     while (at_zero < index->len && all[at_zero].start == 0)
         at_zero++;
     /* One that runs into no other is real. */
-    bool is_real = at_zero == 1 && (index->len == 1 || all[0].end <= all[1].start);
-    if (at_zero < index->len && all[at_zero].start < ENDANGERED_BYTES && !is_real)
+    bool is_real =
+        !image->is_linux && at_zero == 1 && (index->len == 1 || all[0].end <= all[1].start);
+    if (at_zero < index->len && all[at_zero].start < ENDANGERED_BYTES && !is_real &&
+        !image->is_linux)
         move_discarded(image);
     return g_array_remove_range(index, 0, is_real ? 0 : at_zero);
 }
@@ -66,14 +69,7 @@ GArray *units_index(const struct image *image, Dwarf *dwarf)
 bool units_find(const GArray *index, uint64_t address, Dwarf_Die *unit)
 {
     const struct unit_range *all = (const void *)index->data;
-    guint low = 0;
-    for (guint high = index->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_UP_TO_WIDE(index, struct unit_range, address);
     bool is_found = low > 0 && address < all[low - 1].end;
     if (is_found)
         *unit = all[low - 1].unit;

@@ -6,25 +6,52 @@
 #include "host/elf/pattern.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
+#include "protocol/process.h"
 
 #define LIBRARY_PREFIX "library:"
 
 static const char agent_reason[] = "it is the agent, or the agent calls it";
 
-/* What must never be probed, beyond what the code itself shows. */
-static const struct {
+/* What must never be probed, beyond what the code itself shows. A rule with flags and no reason
+ * allows a probe, and needs a stub even without. */
+struct rule {
     const char *symbols, *reason;
-} never[] = {
-    {"rts_* __cyg_profile_func_*", agent_reason},
-    {"arch_reset arch_map_memory Reset_Handler SystemInit _start", "it runs before RAM is ready"},
+    unsigned stub_flags;
+};
+
+static const char returns_reason[] = "it returns twice, or to another call";
+static const char unwinder_reason[] = "it is the unwinder, which walks the return addresses";
+
+static const struct rule firmware_rules[] = {
+    {"rts_* __cyg_profile_func_*", agent_reason, 0},
+    {"arch_reset arch_map_memory Reset_Handler SystemInit _start", "it runs before RAM is ready",
+     0},
     {"arch_context_switch PendSV_Handler xPortPendSVHandler SVC_Handler vPortSVCHandler "
      "vTaskSwitchContext",
-     "it is the context switch"},
+     "it is the context switch", 0},
     {"setjmp _setjmp sigsetjmp longjmp _longjmp siglongjmp __wrap_setjmp __wrap_longjmp",
-     "it returns twice, or to another call"},
+     returns_reason, 0},
     {"_Unwind_* ___Unwind_* __wrap__Unwind_* __gnu_Unwind_* unwind_phase2* *restore_core_regs "
      "__cxa_end_cleanup",
-     "it is the unwinder, which walks the return addresses"},
+     unwinder_reason, 0},
+    {0},
+};
+
+static const struct rule linux_rules[] = {
+    {"rts_*", agent_reason, 0},
+    {"_start __libc_start_main __libc_start_call_main __restore_rt __start_context _dl_runtime_* "
+     "_dl_start_user _dl_tlsdesc_*",
+     "no ordinary call enters it, or it never returns", 0},
+    {"__cyg_profile_func_* mcount _mcount __fentry__ __morestack* __x86_*_thunk*",
+     "it works on its caller's return address", 0},
+    {"setjmp _setjmp sigsetjmp __sigsetjmp vfork __vfork clone __clone clone3 __clone3 getcontext "
+     "setcontext swapcontext *longjmp*_chk __longjmp",
+     returns_reason, 0},
+    {"longjmp _longjmp siglongjmp __longjmp_chk", returns_reason, RTS_STUB_JUMPS},
+    {"_Unwind_* uw_*", unwinder_reason, 0},
+    {"backtrace _Unwind_Backtrace", unwinder_reason, RTS_STUB_WALKS},
+    {"__cxa_throw __cxa_rethrow __cxa_begin_catch", NULL, RTS_STUB_UNWINDS},
+    {0},
 };
 
 bool is_cost_subject(const struct routine *routine)
@@ -42,19 +69,20 @@ static bool is_among(const char *symbol, char *const *patterns)
 }
 
 /* Under any of its aliases. */
-static void forbid_by_name(const struct program *program, struct verdict *verdicts)
+static void apply_rule(const struct program *program, const struct rule *rule,
+                       struct verdict *verdicts)
 {
     const GArray *symbols = program->image->function_symbols;
-    for (size_t rule = 0; rule < G_N_ELEMENTS(never); rule++) {
-        g_auto(GStrv) patterns = g_strsplit(never[rule].symbols, " ", -1);
-        for (guint i = 0; i < symbols->len; i++) {
-            const struct function_symbol *symbol =
-                &g_array_index(symbols, struct function_symbol, i);
-            uint32_t index = is_among(symbol->symbol, patterns)
-                                 ? program_routine_at(program, (uint32_t)symbol->address)
-                                 : NO_ROUTINE;
-            if (index != NO_ROUTINE && !is_cost_subject(&program->routines[index]))
-                verdicts[index].reason = never[rule].reason;
+    g_auto(GStrv) patterns = g_strsplit(rule->symbols, " ", -1);
+    for (guint i = 0; i < symbols->len; i++) {
+        const struct function_symbol *symbol = &g_array_index(symbols, struct function_symbol, i);
+        g_autofree char *plain = import_name(symbol);
+        uint32_t index = is_among(plain ? plain : symbol->symbol, patterns)
+                             ? program_routine_at(program, (uint32_t)symbol->address)
+                             : NO_ROUTINE;
+        if (index != NO_ROUTINE && !is_cost_subject(&program->routines[index])) {
+            verdicts[index].reason = rule->reason;
+            verdicts[index].stub_flags = rule->stub_flags;
         }
     }
 }
@@ -139,7 +167,9 @@ struct verdict *choose_probes(const struct program *program, const struct choice
         verdicts_free(verdicts, program->routine_count);
         return NULL;
     }
-    forbid_by_name(program, verdicts);
+    for (const struct rule *rule = program->image->is_linux ? linux_rules : firmware_rules;
+         rule->symbols; rule++)
+        apply_rule(program, rule, verdicts);
     forbid_what_the_agent_calls(program, verdicts);
     for (uint32_t i = 0; i < program->routine_count; i++) {
         const char *left_out = reason_to_leave_out(program, choice, i, wanted[i], skipped[i]);

@@ -11,6 +11,8 @@ struct verdict {
     /* The reason is the user's choice or the default one, and no danger. */
     bool is_left_out;
     bool is_run_by_agent;
+    /* Of enum rts_stub_flag: what the agent must know of it, with a probe or without. */
+    unsigned stub_flags;
 };
 
 /* Both hold patterns, as text. */

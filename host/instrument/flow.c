@@ -62,7 +62,7 @@ static void walk_from(struct walk *walk, const GArray *instructions, int index)
         struct flow_state after = {true, before.has_link && !(instruction->traits & WRITES_LINK),
                                    depth_after(instruction, before.depth)};
         if (instruction->flow == FLOW_JUMP)
-            reach(walk, instruction_index(instructions, instruction->target & ~1U), after);
+            reach(walk, instruction_index(instructions, instruction_target(instruction)), after);
         if (index + 1 == (int)instructions->len || !instruction_goes_on(instruction) ||
             instruction[1].address != instruction->address + instruction->size)
             return;
@@ -85,7 +85,7 @@ static void walk_all(struct walk *walk, const GArray *instructions)
     }
 }
 
-void follow_flow(const GArray *instructions, GArray *states)
+void follow_flow(const GArray *instructions, int32_t first_depth, GArray *states)
 {
     g_array_set_size(states, instructions->len);
     if (instructions->len == 0)
@@ -93,7 +93,7 @@ void follow_flow(const GArray *instructions, GArray *states)
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(int));
     struct walk walk = {(const void *)instructions->data,
                         memset(states->data, 0, states->len * sizeof(struct flow_state)), pending};
-    reach(&walk, 0, (struct flow_state){true, true, 0});
+    reach(&walk, 0, (struct flow_state){true, true, first_depth});
     walk_all(&walk, instructions);
 
     /* What only a table leads to starts as the table's jump left things. */

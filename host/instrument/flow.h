@@ -13,7 +13,7 @@ struct flow_state {
 };
 
 /* `states` gets a struct flow_state for each instruction. */
-void follow_flow(const GArray *instructions, GArray *states);
+void follow_flow(const GArray *instructions, int32_t first_depth, GArray *states);
 
 /* The index of the instruction at that address, or -1. */
 int instruction_index(const GArray *instructions, uint32_t address);

@@ -5,6 +5,11 @@ enum {
     MAX_DISPLACED_BYTES = 400,
 };
 
+static uint32_t patch_bytes(const struct program *program)
+{
+    return (program->image->is_linux ? &x86_64_isa : &a32_isa)->patch_bytes;
+}
+
 static void note_hazard(struct routine *routine, const char *reason)
 {
     if (!routine->hazard)
@@ -24,6 +29,12 @@ static void inspect_behaviour(struct routine *routine, const GArray *instruction
         int32_t depth = depth_after(instruction, state->depth);
         routine->frame_bytes = MAX(routine->frame_bytes, depth);
         routine->reads_link |= state->has_link && instruction->traits & READS_LINK;
+        routine->reads_link |=
+            instruction->traits & READS_STACK_WORD && instruction->stack_offset == state->depth;
+        /* A leaf may use the red zone below its stack pointer. */
+        if (instruction->traits & ACCESSES_STACK && depth != UNKNOWN_DEPTH)
+            routine->frame_bytes =
+                MAX(routine->frame_bytes, state->depth - instruction->stack_offset);
         if (instruction->flow == FLOW_RETURN && depth != UNKNOWN_DEPTH && depth != 0)
             note_hazard(routine, "it returns with another stack pointer than it came with");
     }
@@ -40,18 +51,20 @@ static void inspect_behaviour(struct routine *routine, const GArray *instruction
 
 /* The patch, whole instructions and conditional blocks, and every loop that comes back into these.
  */
-static uint32_t find_displaced_end(struct routine *routine, const GArray *instructions)
+static uint32_t find_displaced_end(const struct program *program, struct routine *routine,
+                                   const GArray *instructions)
 {
-    uint32_t end = routine->address + PATCH_BYTES;
+    uint32_t end = routine->address + patch_bytes(program);
     for (bool has_grown = true; has_grown && end - routine->address <= MAX_DISPLACED_BYTES;) {
         uint32_t before = end;
         for (guint i = 0; i < instructions->len; i++) {
             const struct instruction *instruction =
                 &g_array_index(instructions, struct instruction, i);
             /* Without a loop, the original code after the patch stays in use. */
-            uint32_t guarded_bytes = routine->has_moved_loop ? end - routine->address : PATCH_BYTES;
+            uint32_t guarded_bytes =
+                routine->has_moved_loop ? end - routine->address : patch_bytes(program);
             bool comes_back = instruction->flow == FLOW_JUMP && instruction->address >= end &&
-                              (instruction->target & ~1U) - routine->address < guarded_bytes;
+                              instruction_target(instruction) - routine->address < guarded_bytes;
             routine->has_moved_loop |= comes_back;
             if (comes_back || instruction->address < end ||
                 (instruction->address == end && instruction->traits & IS_IN_BLOCK))
@@ -62,21 +75,33 @@ static uint32_t find_displaced_end(struct routine *routine, const GArray *instru
     return end;
 }
 
-/* A function of two bytes may use the padding after it. */
+/* A short function may use the padding after it. */
 static bool has_room_for_patch(const struct program *program, const struct routine *routine,
                                const GArray *displaced)
 {
-    const struct instruction *first = (const void *)displaced->data;
-    if (displaced->len == 0 || first->address != routine->address ||
-        first->isa->pointer_bit != routine->symbol->is_thumb)
-        return false;
-    if (first->size >= PATCH_BYTES)
-        return true;
-    if (displaced->len < 2 || first[1].address != first->address + first->size)
-        return false;
-    return first[1].address < routine->end ||
-           (first[1].traits & IS_PADDING && !instruction_goes_on(first) &&
-            program_routine_at(program, first[1].address) == NO_ROUTINE);
+    const struct instruction *all = (const void *)displaced->data;
+    uint32_t end = routine->address;
+    for (guint i = 0; i < displaced->len && end < routine->address + patch_bytes(program); i++) {
+        bool is_spare = all[i].traits & IS_PADDING && i > 0 &&
+                        (all[i - 1].address >= routine->end || !instruction_goes_on(&all[i - 1])) &&
+                        program_routine_at(program, end) == NO_ROUTINE &&
+                        program_routine_at(program, MIN(end + all[i].size, routine->displaced_end) -
+                                                        1) == NO_ROUTINE;
+        if (all[i].address != end || (end >= routine->end && !is_spare))
+            return false;
+        end += all[i].size;
+    }
+    return end >= routine->address + patch_bytes(program) &&
+           all->isa->pointer_bit == routine->symbol->is_thumb;
+}
+
+/* Without mapping symbols, that is all that shows data among the code. */
+static bool is_all_code(const struct routine *routine, const GArray *instructions)
+{
+    const struct instruction *last =
+        instructions->len ? &g_array_index(instructions, struct instruction, instructions->len - 1)
+                          : NULL;
+    return last && (last->address + last->size >= routine->end || routine->symbol->size == 0);
 }
 
 static void inspect_displaced(const struct program *program, struct routine *routine,
@@ -93,14 +118,16 @@ static void inspect_displaced(const struct program *program, struct routine *rou
             note_hazard(routine, "its first instructions load from memory that may change");
         if (instruction->flow == FLOW_INDIRECT_CALL && instruction->traits & READS_LINK)
             note_hazard(routine, "its first instructions call through the link register");
-        if (instruction->flow == FLOW_CALL && (instruction->target & ~1U) != routine->address &&
-            (instruction->target & ~1U) - routine->address <
+        if (instruction->flow == FLOW_INDIRECT_CALL && instruction->traits & ACCESSES_STACK)
+            note_hazard(routine, "its first instructions call through the stack");
+        if (instruction->flow == FLOW_CALL && instruction_target(instruction) != routine->address &&
+            instruction_target(instruction) - routine->address <
                 routine->displaced_end - routine->address)
             note_hazard(routine, "it calls into its own first instructions");
         /* Such a call returns into the stub, of which the unwinder knows nothing. */
         if (instruction_is_call(instruction) &&
             (!is_last || instruction->traits & IS_CONDITIONAL) &&
-            memory_can_unwind(program->memory, routine->address))
+            (program->image->is_linux || memory_can_unwind(program->memory, routine->address)))
             note_hazard(routine, "a call among its first instructions may throw");
     }
 }
@@ -115,7 +142,7 @@ static bool may_table_come_back(const struct program *program, const struct rout
     const uint32_t entry = GUINT32_TO_LE(routine->address | routine->symbol->is_thumb);
     const uint8_t *bytes =
         memory_bytes(program->memory, routine->address, routine->end - routine->address);
-    return has_table && bytes &&
+    return has_table && bytes && !program->image->is_linux &&
            memmem(bytes, routine->end - routine->address, &entry, sizeof entry);
 }
 
@@ -123,7 +150,7 @@ void inspect_routine(const struct program *program, struct routine *routine,
                      const GArray *instructions, const GArray *states)
 {
     inspect_behaviour(routine, instructions, states);
-    routine->displaced_end = find_displaced_end(routine, instructions);
+    routine->displaced_end = find_displaced_end(program, routine, instructions);
     g_autoptr(GArray) displaced = g_array_new(false, false, sizeof(struct instruction));
     if (routine->displaced_end - routine->address > MAX_DISPLACED_BYTES ||
         may_table_come_back(program, routine, instructions)) {
@@ -133,11 +160,13 @@ void inspect_routine(const struct program *program, struct routine *routine,
     program_decode(program, routine->address, routine->displaced_end, displaced);
     if (!has_room_for_patch(program, routine, displaced) ||
         (routine->displaced_end > routine->end &&
-         routine->displaced_end > routine->address + PATCH_BYTES))
+         routine->displaced_end > routine->address + patch_bytes(program)))
         note_hazard(routine, "it is too short for a branch");
     if (routine->is_veneer)
         routine->hazard = "it is a veneer of the linker; its target has the probe";
-    if (strstr(routine->symbol->symbol, ".cold"))
+    if (program->image->is_linux && !is_all_code(routine, instructions))
+        note_hazard(routine, "it holds bytes that are no instructions");
+    if (routine->is_cold)
         routine->hazard = "it is the cold part of another function, and no call enters it";
     inspect_displaced(program, routine, displaced);
 }
@@ -178,8 +207,8 @@ void inspect_program(struct program *program)
     for (struct routine *routine = program->routines;
          routine < program->routines + program->routine_count; routine++) {
         /* Only a loop that has moved guards more than the patch. */
-        uint32_t guarded_end =
-            routine->has_moved_loop ? routine->displaced_end : routine->address + PATCH_BYTES;
+        uint32_t guarded_end = routine->has_moved_loop ? routine->displaced_end
+                                                       : routine->address + patch_bytes(program);
         if (program_has_side_entry(program, routine->address + 1, guarded_end))
             note_hazard(routine, "other code jumps or points into its first instructions");
     }

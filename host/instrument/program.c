@@ -3,17 +3,17 @@
 #include "host/elf/libraries.h"
 #include "host/elf/probes.h"
 #include "host/instrument/hazards.h"
+#include "host/instrument/jump_tables.h"
+#include "host/search.h"
+
+enum {
+    THROUGH_POINTER_BYTES = 6,
+};
 
 uint32_t program_routine_at(const struct program *program, uint32_t address)
 {
-    uint32_t count = 0;
-    for (uint32_t end = program->routine_count; count < end;) {
-        uint32_t middle = count + (end - count) / 2;
-        if (program->routines[middle].address <= address)
-            count = middle + 1;
-        else
-            end = middle;
-    }
+    uint32_t count = (uint32_t)count_up_to(program->routines, program->routine_count,
+                                           sizeof *program->routines, sizeof address, address);
     return count > 0 && address < program->routines[count - 1].end ? count - 1 : NO_ROUTINE;
 }
 
@@ -23,12 +23,13 @@ void program_decode(const struct program *program, uint32_t address, uint32_t en
     const struct segment *segment = memory_segment(program->memory, address, 1);
     end = segment && segment->is_code ? MIN(end, segment->address + segment->size) : address;
     /* Room for the most that there can be, so that the loop appends without a call. */
-    g_array_set_size(instructions, end > address ? (end - address) / 2 + 1 : 0);
+    g_array_set_size(instructions,
+                     end > address ? (end - address) / (program->image->is_linux ? 1 : 2) + 1 : 0);
     struct instruction *decoded = (void *)instructions->data;
     guint count = 0;
     for (uint32_t kind_end; address < end; address = kind_end) {
         char kind = memory_kind(program->memory, address, &kind_end);
-        const struct isa *isa = kind == 't' ? &thumb_isa : &a32_isa;
+        const struct isa *isa = isa_of_kind(kind);
         kind_end = MIN(kind_end, segment->address + segment->size);
         for (unsigned state = 0; kind != 'd' && address < MIN(end, kind_end) &&
                                  isa->decode(segment->bytes + (address - segment->address),
@@ -38,24 +39,23 @@ void program_decode(const struct program *program, uint32_t address, uint32_t en
     g_array_set_size(instructions, count);
 }
 
-static void note_side_entry(struct program *program, uint32_t pointer)
+static void note_side_entry(struct program *program, uint32_t address)
 {
-    uint32_t address = pointer & ~1U;
     uint32_t routine = program_routine_at(program, address);
     if (routine != NO_ROUTINE && program->routines[routine].address != address)
         g_array_append_val(program->side_entries, address);
 }
 
-static bool is_inside(const struct routine *routine, uint32_t pointer)
+static bool is_inside(const struct routine *routine, uint32_t address)
 {
-    return routine && (pointer & ~1U) - routine->address < routine->end - routine->address;
+    return routine && address - routine->address < routine->end - routine->address;
 }
 
 /* Until all is read, `callee` holds the address. */
 static void add_site(struct program *program, struct routine *routine, uint32_t address,
                      enum site_kind kind, uint32_t target, int32_t depth)
 {
-    struct site site = {address, kind, target & ~1U, false, depth};
+    struct site site = {address, kind, target, false, false, depth};
     g_array_append_val(program->sites, site);
     routine->site_count++;
 }
@@ -66,8 +66,9 @@ static void note_side_entries(struct program *program, const struct routine *rou
     for (guint i = 0; i < instructions->len; i++) {
         const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
         if (instruction->flow == FLOW_CALL || instruction->traits & TAKES_ADDRESS ||
-            (instruction->flow == FLOW_JUMP && !is_inside(routine, instruction->target)))
-            note_side_entry(program, instruction->target);
+            (instruction->flow == FLOW_JUMP &&
+             !is_inside(routine, instruction_target(instruction))))
+            note_side_entry(program, instruction_target(instruction));
     }
 }
 
@@ -94,6 +95,22 @@ static void note_running_on(struct program *program, struct routine *routine,
                  last->flow == FLOW_ON ? depth_after(last, state->depth) : state->depth);
 }
 
+static void add_indirect_site(struct program *program, struct routine *routine,
+                              const struct instruction *instruction, int32_t depth)
+{
+    uint32_t index = instruction->traits & HAS_FIXED_OPERAND
+                         ? program_routine_at(program, instruction->target)
+                         : NO_ROUTINE;
+    if (index == NO_ROUTINE || program->routines[index].symbol->kind != IMPORT_POINTER) {
+        add_site(program, routine, instruction->address, SITE_INDIRECT, 0, depth);
+        return;
+    }
+    add_site(program, routine, instruction->address,
+             instruction_is_call(instruction) ? SITE_CALL : SITE_TAIL, instruction->target, depth);
+    g_array_index(program->sites, struct site, program->sites->len - 1).is_through_pointer =
+        instruction->size == THROUGH_POINTER_BYTES;
+}
+
 static void note_sites(struct program *program, struct routine *routine, const GArray *instructions,
                        const GArray *states)
 {
@@ -103,14 +120,16 @@ static void note_sites(struct program *program, struct routine *routine, const G
         const struct flow_state *state = &g_array_index(states, struct flow_state, i);
         int32_t depth = state->is_reached ? state->depth : UNKNOWN_DEPTH;
         routine->may_switch_stacks |= (instruction->traits & SWITCHES_STACK) != 0;
-        bool leaves = !is_inside(routine, instruction->target);
+        bool leaves = !is_inside(routine, instruction_target(instruction));
         if (instruction->flow == FLOW_CALL &&
-            (leaves || (instruction->target & ~1U) == routine->address))
-            add_site(program, routine, instruction->address, SITE_CALL, instruction->target, depth);
+            (leaves || instruction_target(instruction) == routine->address))
+            add_site(program, routine, instruction->address, SITE_CALL,
+                     instruction_target(instruction), depth);
         else if (instruction->flow == FLOW_JUMP && leaves)
-            add_site(program, routine, instruction->address, SITE_TAIL, instruction->target, depth);
+            add_site(program, routine, instruction->address, SITE_TAIL,
+                     instruction_target(instruction), depth);
         else if (instruction->flow == FLOW_INDIRECT_CALL || instruction->flow == FLOW_INDIRECT_JUMP)
-            add_site(program, routine, instruction->address, SITE_INDIRECT, 0, depth);
+            add_indirect_site(program, routine, instruction, depth);
     }
     note_running_on(program, routine, instructions, states);
 }
@@ -132,13 +151,14 @@ static char *name_behind_veneer(const char *symbol)
 static void note_veneer(const struct program *program, struct routine *routine,
                         const GArray *instructions)
 {
-    g_autofree char *name = name_behind_veneer(routine->symbol->symbol);
+    g_autofree char *name =
+        program->image->is_linux ? NULL : name_behind_veneer(routine->symbol->symbol);
     routine->is_veneer = name;
     for (guint i = 0; name && i < instructions->len; i++) {
         const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
         const uint8_t *literal =
             memory_bytes(program->memory, instruction->target, sizeof(uint32_t));
-        if (instruction->flow == FLOW_JUMP && !is_inside(routine, instruction->target))
+        if (instruction->flow == FLOW_JUMP && !is_inside(routine, instruction_target(instruction)))
             routine->veneer_target = instruction->target;
         else if (instruction->flow == FLOW_INDIRECT_JUMP && instruction->traits & LOADS_LITERAL &&
                  literal)
@@ -154,12 +174,18 @@ static void read_code(struct program *program)
 {
     g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(struct instruction));
     g_autoptr(GArray) states = g_array_new(false, false, sizeof(struct flow_state));
+    g_autoptr(GArray) labels = program->image->is_linux ? find_labels(program) : NULL;
     for (uint32_t i = 0; i < program->routine_count; i++) {
         struct routine *routine = &program->routines[i];
+        if (routine->symbol->kind == IMPORT_POINTER)
+            continue;
         program_decode(program, routine->address, routine->end, instructions);
-        follow_flow(instructions, states);
+        if (labels)
+            follow_jump_tables(program, routine, labels, instructions);
+        follow_flow(instructions, routine->is_cold ? UNKNOWN_DEPTH : 0, states);
         note_veneer(program, routine, instructions);
-        note_sites(program, routine, instructions, states);
+        if (routine->symbol->kind == OWN_CODE)
+            note_sites(program, routine, instructions, states);
         note_side_entries(program, routine, instructions);
         inspect_routine(program, routine, instructions, states);
         /* Code without a name may jump into a function too. */
@@ -188,7 +214,7 @@ static void read_pointers(struct program *program, const struct segment *segment
                                    : NO_ROUTINE;
             if (routine != NO_ROUTINE &&
                 (program->routines[routine].symbol->is_thumb ? word % 2 == 1 : word % 4 == 0))
-                note_side_entry(program, word);
+                note_side_entry(program, word & ~1U);
         }
     }
 }
@@ -209,13 +235,6 @@ static void resolve_sites(struct program *program)
     }
 }
 
-static int compare_words(const void *first, const void *second)
-{
-    uint32_t a = *(const uint32_t *)first;
-    uint32_t b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
-
 /* A function ends with its size, at the next one, or with its section. */
 static void lay_out_routines(struct program *program)
 {
@@ -232,8 +251,10 @@ static void lay_out_routines(struct program *program)
             end = MIN(end, symbol->address + symbol->size);
         if (i + 1 < functions->len)
             end = MIN(end, symbol[1].address);
-        program->routines[i] = (struct routine){
-            .symbol = symbol, .address = (uint32_t)symbol->address, .end = (uint32_t)end};
+        program->routines[i] = (struct routine){.symbol = symbol,
+                                                .address = (uint32_t)symbol->address,
+                                                .end = (uint32_t)end,
+                                                .is_cold = strstr(symbol->symbol, ".cold")};
     }
 }
 
@@ -246,14 +267,14 @@ struct program *program_read_even_if_stripped(struct image *image)
         .memory = memory,
         .sites = g_array_new(false, false, sizeof(struct site)),
         .side_entries = g_array_new(false, false, sizeof(uint32_t)),
-        .kernel_start = image_stubs_header(image, STUBS_KERNEL_START),
-        .kernel_end = image_stubs_header(image, STUBS_KERNEL_END),
+        .kernel = image_kernel(image),
     };
     lay_out_routines(program);
     read_code(program);
-    for (guint i = 0; program->routine_count > 0 && i < memory->segments->len; i++)
+    for (guint i = 0; program->routine_count > 0 && !image->is_linux && i < memory->segments->len;
+         i++)
         read_pointers(program, &g_array_index(memory->segments, struct segment, i));
-    g_array_sort(program->side_entries, compare_words);
+    g_array_sort(program->side_entries, compare_addresses);
     resolve_sites(program);
     inspect_program(program);
     return program;
@@ -281,16 +302,8 @@ void program_free(struct program *program)
 
 bool program_has_side_entry(const struct program *program, uint32_t address, uint32_t end)
 {
-    const uint32_t *entries = (const void *)program->side_entries->data;
-    guint first = 0;
-    for (guint high = program->side_entries->len; first < high;) {
-        guint middle = first + (high - first) / 2;
-        if (entries[middle] < address)
-            first = middle + 1;
-        else
-            high = middle;
-    }
-    return first < program->side_entries->len && entries[first] < end;
+    return COUNT_UP_TO(program->side_entries, uint32_t, end - 1) >
+           COUNT_UP_TO(program->side_entries, uint32_t, address - 1);
 }
 
 bool program_is_kernel(const struct program *program, uint32_t routine)
@@ -298,6 +311,6 @@ bool program_is_kernel(const struct program *program, uint32_t routine)
     uint32_t address = program->routines[routine].address;
     const char *library =
         image_has_kit(program->image) ? image_library_at(program->image, address) : "";
-    return (address >= program->kernel_start && address < program->kernel_end) ||
+    return (address >= program->kernel.start && address < program->kernel.end) ||
            strcmp(library, KERNEL_LIBRARY) == 0 || strcmp(library, AGENT_LIBRARY) == 0;
 }

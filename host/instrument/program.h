@@ -22,13 +22,15 @@ struct site {
     /* Beyond any veneer; NO_ROUTINE if it is not known. */
     uint32_t callee;
     bool is_to_entry;
+    /* Its callee is an IMPORT_POINTER, and a direct call can take its place. */
+    bool is_through_pointer;
     /* The bytes of stack that the caller has in use there. */
     int32_t depth;
 };
 
 struct routine {
-    const struct function_symbol *symbol;
     uint32_t address, end;
+    const struct function_symbol *symbol;
     uint32_t first_site, site_count;
 
     /* By its instructions. */
@@ -38,6 +40,8 @@ struct routine {
     /* Where a veneer of the linker leads, or 0. */
     uint32_t veneer_target;
     bool is_veneer;
+    /* It is a part of another function, which the compiler has moved out of the way. */
+    bool is_cold;
     bool reads_link, may_switch_stacks;
     /* The code up to here has to move into the stub. */
     uint32_t displaced_end;
@@ -56,8 +60,7 @@ struct program {
     GArray *sites;
     /* Sorted addresses inside functions that code elsewhere, or data, points to. */
     GArray *side_entries;
-    /* What the linker script marks as the kernel's; empty if it does not. */
-    uint32_t kernel_start, kernel_end;
+    struct address_range kernel;
 };
 
 struct program *program_read(struct image *image, GError **error);

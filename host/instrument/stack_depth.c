@@ -25,6 +25,12 @@ static bool find_fixed_frame(const struct search *search, uint32_t address, stru
            rule->base == FRAME_STACK_POINTER;
 }
 
+/* On x86-64 a call pushes it. */
+static int32_t return_address_bytes(const struct search *search, const struct routine *routine)
+{
+    return search->program->image->is_linux && !routine->is_cold ? sizeof(uint64_t) : 0;
+}
+
 /* Assembly often has no call-frame information, and with a frame pointer it stops counting: there
  * the instructions say. */
 static void open_routine(struct search *search, uint32_t index)
@@ -39,7 +45,9 @@ static void open_routine(struct search *search, uint32_t index)
         depth->frame_bytes = MAX(depth->frame_bytes, rule.offset);
     if (address < routine->end && routine->has_unknown_frame)
         depth->doubted_in[DOUBT_VARIABLE_FRAME] = index;
-    depth->stack_bytes = depth->frame_bytes;
+    if (routine->symbol->kind != OWN_CODE)
+        depth->doubted_in[DOUBT_INDIRECT_CALL] = index;
+    depth->stack_bytes = depth->frame_bytes += return_address_bytes(search, routine);
     search->progress[index] = OPEN;
     g_array_append_val(search->path, ((struct step){index, 0}));
 }
@@ -48,7 +56,10 @@ static int64_t depth_at(const struct search *search, uint32_t caller, const stru
 {
     struct frame_rule rule;
     if (site->depth != UNKNOWN_DEPTH)
-        return MAX(site->depth, 0);
+        return MAX(site->depth, 0) +
+               (site->kind == SITE_TAIL && site->depth == 0
+                    ? 0
+                    : return_address_bytes(search, &search->program->routines[caller]));
     if (find_fixed_frame(search, site->address, &rule))
         return rule.offset;
     return site->kind == SITE_TAIL && site->is_to_entry ? 0 : search->depths[caller].frame_bytes;
@@ -67,6 +78,9 @@ static void add_site(struct search *search, uint32_t caller, const struct site *
         note_doubt(depth, DOUBT_INDIRECT_CALL, caller);
         return;
     }
+    /* A cold part only goes back into its function. */
+    if (search->program->routines[caller].is_cold && site->kind == SITE_TAIL && !site->is_to_entry)
+        return;
     if (search->progress[site->callee] == OPEN) {
         note_doubt(depth, DOUBT_RECURSION, site->callee);
         return;

@@ -5,11 +5,11 @@
 
 #include "host/instrument/choice.h"
 
-/* Refuses an image with no agent, with no room, or with probes of either kind. */
+/* Refuses a firmware with no agent, and an image with no room or with probes of either kind. */
 bool check_instrumentable(const struct program *program, GError **error);
 
 /* A function whose stub turns out to be out of reach gets that as its reason. */
-bool write_probed_image(const struct program *program, struct verdict *verdicts, const char *path,
+bool write_probed_image(struct program *program, struct verdict *verdicts, const char *path,
                         GError **error);
 
 /* For each routine, whether it has a probe of either kind. */

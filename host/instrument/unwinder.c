@@ -53,7 +53,7 @@ static bool read_rule_from_code(const struct program *program, const struct rout
     g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(struct instruction));
     g_autoptr(GArray) states = g_array_new(false, false, sizeof(struct flow_state));
     program_decode(program, routine->address, routine->end, instructions);
-    follow_flow(instructions, states);
+    follow_flow(instructions, 0, states);
     int index = instruction_index(instructions, address);
     if (index < 0)
         return false;

@@ -251,11 +251,11 @@ static void put_constant(struct assembly *out, uint32_t condition, unsigned reg,
                  pool_add_word(out, value, pc_here(out), 4095));
 }
 
-static void put_probe(struct assembly *out, uint32_t word, uint32_t probe)
+static void put_probe(struct assembly *out, uint32_t word, struct probe_pair probes)
 {
     put(out, 0xe92d4001); /* push {r0, lr} */
     put_constant(out, ALWAYS, 0, word);
-    put_branch(out, 0xeb000000, probe);
+    put_branch(out, 0xeb000000, probes.entry);
     put(out, 0xe8bd4001); /* pop {r0, lr} */
 }
 
@@ -307,5 +307,5 @@ static void put_call_in_place(struct assembly *out, const struct instruction *in
         put_constant(out, ALWAYS, PC, instruction->target);
 }
 
-const struct isa a32_isa = {"$a",     0,       decode,    put_probe,
+const struct isa a32_isa = {'a',      0,       4,         decode,           put_probe,
                             put_jump, put_nop, put_moved, put_call_in_place};

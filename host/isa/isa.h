@@ -49,40 +49,54 @@ enum trait {
     /* It stores; and only if nothing else has since it loaded. */
     WRITES_MEMORY = 1 << 18,
     WRITES_EXCLUSIVELY = 1 << 19,
+    /* Its operand is the memory at `target`, which may change. */
+    HAS_FIXED_OPERAND = 1 << 20,
+    /* It copies the word `stack_offset` above the stack pointer, which may be a return address. */
+    READS_STACK_WORD = 1 << 21,
+    /* It runs again and again, as one instruction. */
+    REPEATS = 1 << 22,
 };
 
 struct instruction {
     const struct isa *isa;
+    /* Those that it was decoded from; or on ARM, as a number. */
+    const uint8_t *bytes;
     uint32_t address, bits;
     uint8_t size, literal_bytes;
     enum flow flow;
     unsigned traits;
     /* Bit 0 is set for a jump or call to Thumb code. */
     uint32_t target;
-    int32_t stack_growth;
+    int32_t stack_growth, stack_offset;
 };
 
 /* Code that is being written at `address`, with its constants after it at `pool_address`. */
 struct assembly {
     GByteArray *code, *pool;
     uint32_t address, pool_address;
+    /* Where the probed call returns to, if that is in the stub. */
+    uint32_t site;
     /* A branch or a load did not reach. */
     bool is_out_of_reach;
 };
 
+struct probe_pair {
+    uint32_t entry, exit;
+};
+
 struct isa {
-    /* The ELF mapping symbol that marks it. */
-    const char *mapping_symbol;
+    /* The letter of the ELF mapping symbol that marks it. */
+    char kind;
     /* What a pointer to its code has in bit 0. */
     uint32_t pointer_bit;
-
+    /* Of the jump that a probe puts over a function's start. */
+    uint32_t patch_bytes;
     /* False if `size` bytes hold no whole instruction. `*state` is 0 at a function's start. */
     bool (*decode)(const uint8_t *bytes, size_t size, uint32_t address, unsigned *state,
                    struct instruction *instruction);
 
     /* Calls the entry probe with the word. */
-    void (*put_probe)(struct assembly *out, uint32_t word, uint32_t probe);
-    /* Always PATCH_BYTES long. */
+    void (*put_probe)(struct assembly *out, uint32_t word, struct probe_pair probes);
     void (*put_jump)(struct assembly *out, uint32_t target);
     void (*put_nop)(struct assembly *out);
     /* Its size does not depend on the pool's address. `literal` is what it loads, if it does. */
@@ -92,11 +106,25 @@ struct isa {
     void (*put_call_in_place)(struct assembly *out, const struct instruction *instruction);
 };
 
-enum {
-    PATCH_BYTES = 4,
-};
+extern const struct isa a32_isa, thumb_isa, x86_64_isa;
 
-extern const struct isa a32_isa, thumb_isa;
+/* An x86-64 stub's eight bytes before its site. No compiler makes that no-op. */
+#define X86_64_BEFORE_SITE UINT64_C(0x00000005e8071f0f)
+
+/* The second takes the place of a call or jump through a pointer, and is as long. */
+void x86_64_put_jump_through(struct assembly *out, uint32_t pointer_address);
+void x86_64_put_direct(struct assembly *out, bool is_call, uint32_t target);
+
+static inline const struct isa *isa_of_kind(char kind)
+{
+    return kind == x86_64_isa.kind ? &x86_64_isa : kind == thumb_isa.kind ? &thumb_isa : &a32_isa;
+}
+
+/* Without the Thumb bit. */
+static inline uint32_t instruction_target(const struct instruction *instruction)
+{
+    return instruction->target & (instruction->isa == &x86_64_isa ? ~0U : ~1U);
+}
 
 /* Whether the next instruction can run after it. */
 static inline bool instruction_goes_on(const struct instruction *instruction)

@@ -326,11 +326,11 @@ static void put_constant(struct assembly *out, unsigned reg, uint32_t value)
                       pool_add_word(out, value, aligned_pc(assembly_here(out)), 4095));
 }
 
-static void put_probe(struct assembly *out, uint32_t word, uint32_t probe)
+static void put_probe(struct assembly *out, uint32_t word, struct probe_pair probes)
 {
     put_narrow(out, 0xb501); /* push {r0, lr} */
     put_narrow(out, 0x4800 | pool_add_word(out, word, aligned_pc(assembly_here(out)), 1020) / 4);
-    put_call(out, probe);
+    put_call(out, probes.entry);
     put_wide(out, 0xe8bd4001); /* pop {r0, lr} */
 }
 
@@ -404,5 +404,5 @@ static void put_call_in_place(struct assembly *out, const struct instruction *in
         put_constant(out, PC, instruction->target);
 }
 
-const struct isa thumb_isa = {"$t",     1,       decode,    put_probe,
+const struct isa thumb_isa = {'t',      1,       4,         decode,           put_probe,
                               put_jump, put_nop, put_moved, put_call_in_place};

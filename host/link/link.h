@@ -50,6 +50,8 @@ struct link *link_open_file(const char *path, GError **error);
 struct link *link_open_socket(const char *address, GError **error);
 struct link *link_open_qemu(const struct qemu_request *request, GError **error);
 
+/* Runs a Linux program. `arguments` may be NULL. */
+struct link *link_open_process(const struct image *program, char *const *arguments, GError **error);
 /* A serial port or a pseudo-terminal. */
 struct link *link_open_serial(const char *path, int baud, GError **error);
 /* The flight recording in an image of the target's memory. */

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "host/decode/frame.h"
+#include "host/decode/frame_writer.h"
 #include "host/link/link.h"
 #include "protocol/flight.h"
 
@@ -35,12 +35,6 @@ static bool fetch_word(const void *dump, uint32_t address, uint32_t *word)
     return fetch(dump, address, word, sizeof *word);
 }
 
-static void add_frame(struct dump *dump, uint8_t *end)
-{
-    g_byte_array_append(dump->frames, dump->frame,
-                        (guint)rts_seal_frame(dump->frame, end, frame_crc32));
-}
-
 static bool add_catalog(struct dump *dump)
 {
     for (uint64_t i = 0; i < dump->header.catalog_entries; i++) {
@@ -49,49 +43,29 @@ static bool add_catalog(struct dump *dump)
             return false;
         rts_update_stack(&entry, fetch_word, dump);
         if (entry.word)
-            add_frame(dump, rts_put_entry(rts_put_header(dump->frame, RTS_FRAME_CATALOG, 0,
-                                                         &(struct rts_position){0}),
-                                          &entry, true));
+            frame_append(dump->frames, dump->frame,
+                         rts_put_entry(rts_put_header(dump->frame, RTS_FRAME_CATALOG, 0,
+                                                      &(struct rts_position){0}),
+                                       &entry, true));
     }
     return true;
-}
-
-static uint8_t *put_record(const struct dump *dump, uint8_t *out, const struct rts_slot *slot,
-                           uint32_t ticks)
-{
-    if (slot->word == RTS_RETURN_WORD)
-        return rts_put_head(out, RTS_TAG_RETURN, ticks);
-    if (!rts_is_call(slot->word))
-        return rts_put_payload(rts_put_head(out, RTS_TAG_TYPED, ticks), slot->word,
-                               rts_slot_payload(slot));
-    uint32_t number = rts_function_number(slot->word, dump->header.code_base);
-    out = rts_put_head(out, RTS_TAG_ENTER, ticks);
-    *out++ = (uint8_t)(number % RTS_RECENT_FUNCTIONS);
-    return rts_put_varint(out, number / RTS_RECENT_FUNCTIONS);
 }
 
 static void add_records(struct dump *dump, unsigned core, const struct rts_slot *slots,
                         uint32_t tail, uint32_t head, struct rts_position position)
 {
-    uint8_t *out = NULL;
-    for (uint32_t at = tail; at != head; position.sequence++) {
+    struct frame_writer writer = {dump->frames, core, position, .out = NULL};
+    for (uint32_t at = tail; at != head;) {
         const struct rts_slot *slot = &slots[at];
-        uint64_t time = rts_slot_time(slot, position.time);
-        if (out && (rts_is_heartbeat(slot->word) ||
-                    out + 2 * RTS_MAX_RECORD_BYTES > dump->frame + sizeof dump->frame))
-            add_frame(dump, g_steal_pointer(&out));
-        uint32_t ticks = out ? (uint32_t)(time - position.time) : 0;
-        position.time = time;
-        out = put_record(dump,
-                         out ? out : rts_put_header(dump->frame, RTS_FRAME_EVENTS, core, &position),
-                         slot, ticks);
-        if (!rts_is_call(slot->word))
-            rts_follow_record(&position, slot->word, rts_slot_payload(slot));
+        uint64_t time = rts_slot_time(slot, writer.position.time);
+        if (rts_is_call(slot->word))
+            frame_writer_call(&writer, time, slot->word, dump->header.code_base);
+        else
+            frame_writer_typed(&writer, time, slot->word, rts_slot_payload(slot));
         at += rts_is_call(slot->word) ? 1 : RTS_WORD_SLOTS(slot->word);
         at = at < dump->header.ring_slots ? at : 0;
     }
-    if (out)
-        add_frame(dump, out);
+    frame_writer_finish(&writer);
 }
 
 static bool add_ring(struct dump *dump, unsigned core)

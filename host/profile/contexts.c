@@ -89,7 +89,9 @@ void contexts_describe(struct profile *profile, const struct event *event)
     int64_t deadline_ns = (int64_t)(uint32_t)event->thread.deadline_us * 1000;
     thread->info.has_changed |= thread->info.deadline_ns != deadline_ns;
     thread->info.deadline_ns = deadline_ns;
-    thread->effective_priority = MAX(thread->effective_priority, thread->info.priority);
+    thread->effective_priority =
+        MAX(thread->effective_priority,
+            thread->info.priority == RTS_NO_PRIORITY ? 0 : thread->info.priority);
     thread->core_mask = event->thread.core_mask;
     if (event->thread.is_new)
         thread->seen_ns = event->time_ns;

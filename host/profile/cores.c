@@ -300,6 +300,19 @@ static void resume_irq(struct profile *profile, struct core *core, const struct 
     }
 }
 
+static void add_unseen_time(struct profile *profile, struct core *core, const struct event *event)
+{
+    int64_t ns = (uint32_t)event->ran.ticks * (int64_t)profile->timebase.whole_ns_per_tick;
+    if (event->ran.core >= profile->core_count)
+        return;
+    profile->results.core_ns[event->ran.core][core->owner] += ns;
+    profile->results.core_ns[event->ran.core][OWNER_IDLE] -= ns;
+    if (core->active) {
+        core->active->cpu_ns += ns;
+        core->active->scope->cpu_ns += ns;
+    }
+}
+
 void core_change_owner(struct profile *profile, struct core *core, const struct event *event)
 {
     int64_t now_ns = event->time_ns;
@@ -317,6 +330,9 @@ void core_change_owner(struct profile *profile, struct core *core, const struct 
         break;
     case RTS_IRQ_GOES_ON:
         resume_irq(profile, core, event);
+        break;
+    case RTS_RAN:
+        add_unseen_time(profile, core, event);
         break;
     case RTS_AWAY:
         core->is_away = !event->away.is_back;

@@ -82,6 +82,7 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
     case RTS_OWN_WORK:
     case RTS_IRQ_GOES_ON:
     case RTS_AWAY:
+    case RTS_RAN:
     case EVENT_AWAY:
     case EVENT_BACK:
     case EVENT_GAP:

@@ -34,7 +34,7 @@ bool report_probes(const struct report *report, const struct program *program,
     unsigned counts[GROUPS] = {0};
     for (enum group group = 0; group < GROUPS; group++) {
         for (uint32_t i = 0; i < program->routine_count; i++) {
-            if (group_of(&verdicts[i]) != group)
+            if (group_of(&verdicts[i]) != group || program->routines[i].is_cold)
                 continue;
             const struct routine *routine = &program->routines[i];
             counts[group]++;

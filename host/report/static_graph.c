@@ -46,7 +46,7 @@ static bool name_routines(struct graph *graph, GError **error)
 static uint32_t routine_in(const struct graph *graph, const struct rows *rows, const char *column)
 {
     struct value address = rows_get(rows, column);
-    return address.type == VALUE_INTEGER
+    return address.type == VALUE_INTEGER && address.integer <= UINT32_MAX
                ? program_routine_at(graph->program, (uint32_t)address.integer)
                : NO_ROUTINE;
 }
@@ -113,7 +113,11 @@ static void add_edges_of(struct graph *graph, uint32_t caller, GArray *sites)
         const struct site *site = &g_array_index(sites, struct site, i);
         bool is_known = site->callee != NO_ROUTINE;
         struct value calls = calls_of_edge(graph, caller, site);
-        if ((i > 0 && compare_sites(site - 1, site) == 0) || !is_wanted(graph, calls) ||
+        bool stays_inside =
+            is_known && site->kind == SITE_TAIL &&
+            (routines[site->callee].is_cold || (routines[caller].is_cold && !site->is_to_entry));
+        if ((i > 0 && compare_sites(site - 1, site) == 0) || stays_inside ||
+            !is_wanted(graph, calls) ||
             !(graph->is_chosen[caller] || (is_known && graph->is_chosen[site->callee])))
             continue;
         const struct value row[] = {calls,
@@ -163,8 +167,8 @@ static void add_functions(struct graph *graph)
     for (uint32_t i = 0; i < graph->program->routine_count; i++) {
         struct value calls = INTEGER_IF(graph->is_probed && graph->is_probed[i], graph->calls[i]);
         const struct routine *routine = &graph->program->routines[i];
-        if (!graph->is_chosen[i] || routine->is_veneer || is_cost_subject(routine) ||
-            !is_wanted(graph, calls))
+        if (!graph->is_chosen[i] || routine->is_veneer || routine->is_cold ||
+            is_cost_subject(routine) || !is_wanted(graph, calls))
             continue;
         struct value doubts = describe_doubts(graph, &depths[i]);
         const struct value row[] = {calls,

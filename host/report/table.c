@@ -128,6 +128,10 @@ void print_run_heading(FILE *out, const struct run *run)
     if (run->is_agentless)
         fputs("Traced with no agent: each ns is an instruction, and time asleep is not seen.\n",
               out);
+    if (run->has_estimated_switches && !run->is_agentless)
+        fputs("The kernel refused perf's records: CPU times hold, but when and on which core is "
+              "estimated.\n",
+              out);
     if (run->has_shared_clock)
         fputs("The cores took turns on one shared clock, so times on busy cores are too long. "
               "Only a whole recording with --qemu corrects them.\n",

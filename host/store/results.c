@@ -97,7 +97,7 @@ static void add_context(void *item, void *argument)
             " ON CONFLICT DO UPDATE SET name = ?3, priority = ?4, stack_size = ?5, deadline_ns = "
             "?7 WHERE ?6",
             INTEGER(visit->run->id), INTEGER(context->id), text_value(name),
-            INTEGER_IF(is_described, context->priority),
+            INTEGER_IF(is_described && context->priority != RTS_NO_PRIORITY, context->priority),
             INTEGER_IF(is_described && context->stack_size > 0, context->stack_size),
             INTEGER(context->name != NULL),
             INTEGER_IF(context->deadline_ns > 0, context->deadline_ns));

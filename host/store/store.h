@@ -74,6 +74,8 @@ struct run {
     bool is_complete, is_emulated, has_shared_clock;
     /* The emulator has traced it, and its time is instructions. */
     bool is_agentless, has_blocks;
+    /* The kernel did not report them, or they are the emulator's. */
+    bool has_estimated_switches;
     /* While it is recorded, or NULL: by number, the names of interrupts that get none. */
     GPtrArray *handler_names;
 };

@@ -167,7 +167,8 @@ SELECT r.name AS run, c.name, c.context AS id, nullif(s.core, -1) AS core, c.pri
            SELECT avg(thread_ns + irq_ns + agent_ns + idle_ns) FROM core_sums k
            WHERE k.run_id = r.id AND s.core IN (k.core, -1)), 0.0)
            AS cpu_percent,
-       coalesce(s.switches, 0) AS switches, coalesce(s.migrations, 0) AS migrations,
+       iif(estimated_switches, NULL, coalesce(s.switches, 0)) AS switches,
+       iif(estimated_switches, NULL, coalesce(s.migrations, 0)) AS migrations,
        m.used AS stack_used, c.stack_size, m.static AS stack_static, m.static_is_lower_bound
 FROM runs r
 JOIN contexts c ON c.run_id = r.id AND c.context > 0

@@ -25,19 +25,7 @@ __attribute__((noinline)) static void encode_calls(struct encoder *encoder,
             out = rts_put_head(out, RTS_TAG_RETURN, ticks);
         } else if (record.word & 1) {
             uint32_t number = rts_function_number(record.word, (uint32_t)(uintptr_t)rts_code_start);
-            uint32_t low = number % RTS_RECENT_FUNCTIONS;
-            uint32_t high = number / RTS_RECENT_FUNCTIONS;
-            if (recent[low] == high) {
-                out = rts_put_head(out, RTS_TAG_ENTER_RECENT, ticks);
-                *out++ = (uint8_t)low;
-            } else {
-                out = rts_put_head(out, RTS_TAG_ENTER, ticks);
-                *out++ = (uint8_t)low;
-                if (RTS_LIKELY(high <= 0x7f))
-                    *out++ = recent[low] = (uint8_t)high;
-                else
-                    out = rts_put_varint(out, high);
-            }
+            out = rts_put_entry_record(out, ticks, number, recent);
         } else {
             break;
         }
