@@ -213,10 +213,11 @@
       F(count, "how many")) \
     R(INSTRUCTION_SUM, instruction_sum, 57, "", "An instruction has run.", \
       F(address, "where") \
-      F(bytes, "as a little-endian word") \
-      F(is_thumb, "1 for Thumb") \
+      F(bytes, "the first eight, as a little-endian number") \
+      F(set, "0 A32, 1 Thumb, 2 x86-64") \
       F(function, "the address of the function that it belongs to") \
-      F(executions, "how often")) \
+      F(executions, "how often") \
+      F(more_bytes, "the next eight")) \
     R(LINE_SUM, line_sum, 58, "", "Cores have contended for a line of the modelled cache.", \
       F(address, "of its start") \
       F(invalidations, "how often a write took it from another core") \
@@ -234,7 +235,11 @@
       F(first_function, "the number of its first probe") \
       F(base_low, "where it lies, bits 0 to 31") \
       F(base_high, "bits 32 to 63") \
-      F(is_last, "1 if this is the last piece"))
+      F(is_last, "1 if this is the last piece")) \
+    R(THREAD_SUM, thread_sum, 62, "", "A thread of a Linux program has run an instruction. In a tallies frame.", \
+      F(thread, "its id") \
+      F(address, "as in INSTRUCTION_SUM") \
+      F(executions, "how often"))
 
 #define RTS_PLACE_FIELDS(F) \
       F(time_low, "the clock, bits 0 to 31") \

@@ -13,7 +13,6 @@ SAMPLE_ON ?= time
 STACK_DEPTH ?= 2048
 COUNTERS ?=
 APP_CFLAGS ?= -O2
-CROSS ?= arm-none-eabi-
 BUILD ?= build
 
 one_of = $(if $(filter-out 1,$(words $($1)))$(filter-out $2,$($1)), \
@@ -30,8 +29,12 @@ TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps
 AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c)) \
     $(if $(filter on,$(HEAP)),kernel-hooks/newlib_heap.c)
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
+ARCH_LINK_FLAGS := -nostartfiles
+# A probe must leave the floating-point registers alone, and cannot call the C library.
+ARCH_AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns
 include boards/$(BOARD)/board.mk
 include target/arch/$(ARCH)/arch.mk
+CROSS ?= arm-none-eabi-
 TABLE ?= 16384
 CORES ?= $(lastword $(BOARD_CORES))
 LINK ?= $(if $(filter unpaced,$(BAUD)),$(firstword $(BOARD_LINKS)),uart)
@@ -90,11 +93,9 @@ SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) $(BOARD_FLAGS) -std=gnu11 -
     -DRTS_COUNTED_EVENTS=$(subst $() ,,$(COUNTED:%=RTS_EVENT_%$(comma))) \
     -DRTS_RTT_BYTES=$(shell expr 4 \* $(RING)) -DRTS_RTT_PLACE='__attribute__((section(".rts_rtt")))' \
     -DBOARD_BAUD=$(patsubst unpaced,0,$(BAUD)) -DBOARD_NOTE='"$(BOARD) $(CORES) $(WIRED_LINK)"'
-# A probe must leave the floating-point registers alone, and cannot call the C library.
-AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns
 # The libraries' inline functions would drown the application's own.
 COMPILER_PROBES := -finstrument-functions \
-    -finstrument-functions-exclude-file-list=/arm-none-eabi/,/include/newlib/
+    -finstrument-functions-exclude-file-list=/arm-none-eabi/,/include/newlib/,/usr/include/
 # C++ exceptions may pass through the application's C, and must run its probes on the way.
 APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(if $(filter %.cpp,$(APP_SOURCES)),-fexceptions) \
     $(APP_CFLAGS) \
@@ -102,13 +103,13 @@ APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(if $(filter %.cpp,$(APP_SOURCE
 
 # Each set of flags has its own folder, so a changed variable never meets a stale object.
 digest = $(shell echo '$(subst ','\'',$1)' | md5sum | cut -c-12)
-SYSTEM_DIR := $(BUILD)/firmware/system-$(call digest,$(CROSS) $(SYSTEM_FLAGS) $(AGENT_FLAGS))
+SYSTEM_DIR := $(BUILD)/firmware/system-$(call digest,$(CROSS) $(SYSTEM_FLAGS) $(ARCH_AGENT_FLAGS))
 APP_OBJECT_DIR := $(BUILD)/firmware/app-$(call digest,$(CROSS) $(APP_FLAGS))
 
 AGENT_OBJECTS := $(if $(filter on,$(AGENT)),$(AGENT_SOURCES:%=$(SYSTEM_DIR)/%.o))
 SYSTEM_OBJECTS := $(KERNEL_SOURCES:%=$(SYSTEM_DIR)/%.o) $(AGENT_OBJECTS)
 APP_OBJECTS := $(APP_SOURCES:$(APP_DIR)/%=$(APP_OBJECT_DIR)/%.o) \
-    $(if $(filter on,$(AGENT)),$(APP_OBJECT_DIR)/cost_subject.o)
+    $(if $(and $(filter on,$(AGENT)),$(SUBJECT_SOURCE)),$(APP_OBJECT_DIR)/cost_subject.o)
 HAS_ELF_PROBES := $(filter on-elf,$(AGENT)-$(PROBES))
 LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
 LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
@@ -118,7 +119,7 @@ LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
 .PHONY: firmware system-flags agent-sources
 firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
-	$(LINKER) $(ARCH_FLAGS) -g -nostartfiles \
+	$(LINKER) $(ARCH_FLAGS) -g $(ARCH_LINK_FLAGS) \
 	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
 	    $(filter-out -march=% -mfloat-abi=%,$(APP_CFLAGS)) -T boards/$(BOARD)/link.ld \
 	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(LINKED)
@@ -144,7 +145,7 @@ endef
 $(SYSTEM_DIR)/wrap.options: $(SYSTEM_OBJECTS)
 	$(CROSS)nm $^ | sed -n 's/.* T __wrap_/--wrap=/p' > $@.$$$$ && mv $@.$$$$ $@
 
-$(AGENT_OBJECTS): SYSTEM_FLAGS += $(AGENT_FLAGS)
+$(AGENT_OBJECTS): SYSTEM_FLAGS += $(ARCH_AGENT_FLAGS)
 # GCC then loads and stores a 64-bit sum with one instruction.
 $(SYSTEM_DIR)/%/totals.c.o $(SYSTEM_DIR)/%/totals_calls.c.o: SYSTEM_FLAGS += -fno-split-wide-types
 $(SYSTEM_DIR)/%/unwind.c.o: SYSTEM_FLAGS += -funwind-tables

@@ -1,5 +1,6 @@
 /* rtscope emulate. */
 #include "host/cli/commands.h"
+#include "host/cli/source.h"
 #include "host/emulate/planner.h"
 
 enum {
@@ -58,12 +59,22 @@ bool command_emulate(const struct arguments *arguments, GError **error)
         !option_size(arguments, OPTION_KEEP_EVENTS, &plan.recording.most_event_bytes, error) ||
         (options[OPTION_CACHE] && !read_cache(options[OPTION_CACHE], &wishes.settings, error)))
         return false;
-    g_autoptr(Image) image = image_open_even_if_stripped(arguments->operands[0], error);
-    g_autoptr(GByteArray) tracing = image ? plan_tracing(image, &wishes, error) : NULL;
-    g_autofree char *version =
-        tracing
-            ? qemu_version(arguments->own_command ? arguments->own_command[0] : QEMU_PROGRAM, error)
+    g_autofree char *path = find_program(arguments->operands[0]);
+    g_autoptr(Image) image = image_open_even_if_stripped(path, error);
+    if (image && image->is_linux && options[OPTION_CACHE])
+        return FAIL(
+            error, "--cache models the caches of firmware, and %s is a Linux program; leave it out",
+            path);
+    g_autoptr(GByteArray) tracing =
+        image && (!image->is_linux || image_check_runnable(image, error))
+            ? plan_tracing(image, &wishes, error)
             : NULL;
+    g_autofree char *version =
+        tracing ? qemu_version(image->is_linux          ? QEMU_LINUX_PROGRAM
+                               : arguments->own_command ? arguments->own_command[0]
+                                                        : QEMU_PROGRAM,
+                               error)
+                : NULL;
     if (!version)
         return false;
     g_autofree char *source = g_strchomp(g_strconcat("QEMU ", version, NULL));

@@ -74,14 +74,17 @@ struct link *open_source(const void *argument, const struct image *image, GError
         &(struct qemu_request){image, (uint64_t)clock_hz, NULL, arguments->own_command}, error);
 }
 
-/* A program is also looked for where the shell would. */
+char *find_program(const char *name)
+{
+    char *found = g_file_test(name, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(name);
+    return found ? found : g_strdup(name);
+}
+
 struct image *open_source_image(const struct arguments *arguments, GError **error)
 {
     const char *const *options = arguments->options;
     const char *path = arguments->operands[0];
-    g_autofree char *found = options[OPTION_EXEC] && !g_file_test(path, G_FILE_TEST_EXISTS)
-                                 ? g_find_program_in_path(path)
-                                 : NULL;
+    g_autofree char *found = options[OPTION_EXEC] ? find_program(path) : NULL;
     g_autoptr(Image) image = image_open_even_if_stripped(found ? found : path, error);
     if (!image)
         return NULL;

@@ -13,6 +13,8 @@ const char *source_name(const struct arguments *arguments);
 
 /* `argument` is the struct arguments. */
 struct link *open_source(const void *argument, const struct image *image, GError **error);
+/* That file, or else the one that the shell would run. */
+char *find_program(const char *name);
 /* The image that the first operand names, if it suits the source. */
 struct image *open_source_image(const struct arguments *arguments, GError **error);
 

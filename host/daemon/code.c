@@ -2,6 +2,7 @@
 
 #include "host/elf/libraries.h"
 #include "host/elf/sources.h"
+#include "host/emulate/plan.h"
 #include "host/isa/disassembly.h"
 
 struct code *code_new(struct store *store, const struct run *run, struct image *image)
@@ -88,7 +89,9 @@ int64_t code_list(struct code *code, uint32_t index)
 
 int64_t code_store_address(struct code *code, uint32_t address)
 {
-    g_autofree char *name = g_strdup_printf("0x%08x", address);
+    g_autofree char *name = code->program->image->is_linux && address == OUTSIDE_PROGRAM
+                                ? g_strdup("(shared libraries)")
+                                : g_strdup_printf("0x%08x", address);
     store_add_routine(code->store, code->run, address, &(struct routine_description){.name = name});
     return address;
 }

@@ -9,8 +9,9 @@
 #include "host/store/results.h"
 
 struct executed {
-    uint32_t address, bytes, function;
-    bool is_thumb;
+    uint32_t address, function;
+    uint64_t bytes[2];
+    const struct isa *isa;
     int64_t executions;
 };
 
@@ -73,12 +74,20 @@ void tallies_add(struct tallies *tallies, struct frame frame)
                             (uint32_t)event.count_sum.function, &scope,
                             (unsigned)event.count_sum.counter, (int64_t)event.count_sum.count);
         } else if (event.type == RTS_INSTRUCTION_SUM) {
+            uint64_t set = event.instruction_sum.set;
             struct executed executed = {(uint32_t)event.instruction_sum.address,
-                                        GUINT32_TO_LE((uint32_t)event.instruction_sum.bytes),
                                         (uint32_t)event.instruction_sum.function,
-                                        event.instruction_sum.is_thumb,
+                                        {GUINT64_TO_LE(event.instruction_sum.bytes),
+                                         GUINT64_TO_LE(event.instruction_sum.more_bytes)},
+                                        set > 1 ? &x86_64_isa
+                                        : set   ? &thumb_isa
+                                                : &a32_isa,
                                         (int64_t)event.instruction_sum.executions};
             g_array_append_val(tallies->executed, executed);
+        } else if (event.type == RTS_THREAD_SUM) {
+            store_add_thread_executions(
+                tallies->store, &tallies->recording->run, (uint32_t)event.thread_sum.thread,
+                (uint32_t)event.thread_sum.address, (int64_t)event.thread_sum.executions);
         } else if (event.type == RTS_LINE_SUM) {
             add_shared_line(tallies, &event);
         }
@@ -88,8 +97,8 @@ void tallies_add(struct tallies *tallies, struct frame frame)
 static struct instruction decode(const struct executed *executed)
 {
     struct instruction instruction = {
-        .isa = executed->is_thumb ? &thumb_isa : &a32_isa, .address = executed->address, .size = 4};
-    instruction.isa->decode((const uint8_t *)&executed->bytes, sizeof executed->bytes,
+        .isa = executed->isa, .address = executed->address, .size = 4};
+    instruction.isa->decode((const uint8_t *)executed->bytes, sizeof executed->bytes,
                             executed->address, &(unsigned){0}, &instruction);
     return instruction;
 }
@@ -126,7 +135,7 @@ static void store_instructions(struct tallies *tallies, struct code *code)
                                               : code_store_address(code, all[i].function);
         const char *mnemonic;
         g_autofree char *text =
-            disassemble_one(disassembler, &instruction, (const uint8_t *)&all[i].bytes, &mnemonic);
+            disassemble_one(disassembler, &instruction, (const uint8_t *)all[i].bytes, &mnemonic);
         if (program_routine_at(code->program, all[i].address) == NO_ROUTINE)
             store_add_instruction(tallies->store, run, routine, all[i].address, text, NULL, 0);
         store_add_executions(tallies->store, run, routine, all[i].address, block, mnemonic,

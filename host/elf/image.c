@@ -175,6 +175,7 @@ struct image *image_open_even_if_stripped(const char *path, GError **error)
     if (!open_elf(image, error))
         return NULL;
     image->described = image->elf;
+    image_undo_probes(image);
     image->build_id = elf_build_id(image->elf);
     if (image->is_linux && !image_find_section(image, ".debug_info"))
         image_find_debug_file(image);
@@ -221,6 +222,15 @@ void image_close(struct image *image)
     g_free(image->build_id);
     g_free(image->path);
     g_free(image);
+}
+
+bool image_check_runnable(const struct image *image, GError **error)
+{
+    GElf_Ehdr header;
+    if (gelf_getehdr(image->elf, &header)->e_entry == 0)
+        return FAIL(error, "%s is a shared library; pass a program that loads it", image->path);
+    return access(image->path, X_OK) == 0 ||
+           FAIL(error, "cannot run %s: %s; allow it with chmod +x", image->path, g_strerror(errno));
 }
 
 bool image_check_agent(const struct image *image, GError **error)

@@ -59,6 +59,8 @@ void image_close(struct image *image);
 typedef struct image Image;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
 
+/* Refuses a Linux file that is a library, or that may not be executed. */
+bool image_check_runnable(const struct image *image, GError **error);
 /* Refuses an image that has no agent, or no build id for it to send. */
 bool image_check_agent(const struct image *image, GError **error);
 

@@ -51,15 +51,6 @@ void memory_patch(struct memory *memory, const struct patch *patch)
         memcpy(place, patch->bytes, MIN(patch->size, sizeof patch->bytes));
 }
 
-static void undo_probes(struct memory *memory, const struct image *image)
-{
-    size_t size;
-    const uint8_t *originals = image_section(image, ORIGINALS_SECTION, &size);
-    struct patch original;
-    for (size_t at = 0; at + sizeof original <= size; at += sizeof original)
-        memory_patch(memory, memcpy(&original, originals + at, sizeof original));
-}
-
 struct memory *memory_load(const struct image *image)
 {
     struct memory *memory = g_new(struct memory, 1);
@@ -78,7 +69,6 @@ struct memory *memory_load(const struct image *image)
     }
     g_array_sort(memory->segments, compare_addresses);
     g_array_sort(memory->mappings, compare_addresses);
-    undo_probes(memory, image);
     return memory;
 }
 

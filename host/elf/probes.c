@@ -25,3 +25,23 @@ struct address_range image_kernel(const struct image *image)
     return (struct address_range){image_stubs_header(image, STUBS_KERNEL_START),
                                   image_stubs_header(image, STUBS_KERNEL_END)};
 }
+
+void image_undo_probes(const struct image *image)
+{
+    size_t size;
+    const uint8_t *originals = image_section(image, ORIGINALS_SECTION, &size);
+    GElf_Shdr shape;
+    for (Elf_Scn *section = NULL; originals && (section = elf_nextscn(image->elf, section));) {
+        const Elf_Data *code = gelf_getshdr(section, &shape) && shape.sh_flags & SHF_EXECINSTR
+                                   ? elf_rawdata(section, NULL)
+                                   : NULL;
+        struct patch patch;
+        for (size_t at = 0; code && code->d_buf && at + sizeof patch <= size; at += sizeof patch) {
+            memcpy(&patch, originals + at, sizeof patch);
+            uint64_t offset = patch.address - shape.sh_addr;
+            if (offset < code->d_size &&
+                patch.size <= MIN(code->d_size - offset, sizeof patch.bytes))
+                memcpy((uint8_t *)code->d_buf + offset, patch.bytes, patch.size);
+        }
+    }
+}

@@ -75,6 +75,9 @@ static inline uint32_t image_stubs_header(const struct image *image, enum stubs_
     return size >= STUBS_HEADER_BYTES ? read_word(header + word * sizeof(uint32_t)) : 0;
 }
 
+/* Puts the original bytes back into libelf's copy of the code. */
+void image_undo_probes(const struct image *image);
+
 /* What the linker script marks as the kernel's code; empty if it does not. */
 struct address_range {
     uint32_t start, end;

@@ -4,6 +4,7 @@
 
 #include "host/elf/probes.h"
 #include "host/emulate/boards.h"
+#include "host/emulate/plan.h"
 
 #define REPEATABLE_CLOCK "shift=0,sleep=off"
 /* With the other, QEMU 7.2 skips every second SysTick while the firmware sleeps. */
@@ -54,7 +55,8 @@ static void add_turns(GPtrArray *command, const struct image *image)
 
 static void add_tracer(GPtrArray *command)
 {
-    add_option(command, "-plugin", "/proc/self/fd/%d,plan=%d", PLUGIN_DESCRIPTOR, PLAN_DESCRIPTOR);
+    add_option(command, "-plugin", "/proc/self/fd/%d,plan=/proc/self/fd/%d", PLUGIN_DESCRIPTOR,
+               PLAN_DESCRIPTOR);
 }
 
 /* While the emulator traces, what an agent sends goes nowhere. */
@@ -164,4 +166,22 @@ GPtrArray *qemu_command(const struct qemu_request *request, const char *folder, 
     if (has_several_cores(request->image))
         add_turns(command, request->image);
     return g_steal_pointer(&command);
+}
+
+/* The program gets the environment as it was. */
+GPtrArray *qemu_program_command(const struct qemu_request *request, const char *plugin,
+                                const char *plan)
+{
+    GPtrArray *command = g_ptr_array_new_null_terminated(0, g_free, true);
+    g_ptr_array_add(command, g_strdup(QEMU_LINUX_PROGRAM));
+    add_option(command, "-plugin", "%s,plan=%s", plugin, plan);
+    add_option(command, "-U", PLUGIN_VERSION_VARIABLE);
+    if (g_getenv("LD_PRELOAD"))
+        add_option(command, "-E", "LD_PRELOAD=%s", g_getenv("LD_PRELOAD"));
+    else
+        add_option(command, "-U", "LD_PRELOAD");
+    add_option(command, "--", "%s", request->image->path);
+    for (char *const *word = request->own_command; word && *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    return command;
 }

@@ -17,5 +17,8 @@ enum {
 
 /* Of char *, with a NULL after the last. */
 GPtrArray *qemu_command(const struct qemu_request *request, const char *folder, GError **error);
+/* The same for a Linux program, with the paths of those two files. */
+GPtrArray *qemu_program_command(const struct qemu_request *request, const char *plugin,
+                                const char *plan);
 
 #endif

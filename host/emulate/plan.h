@@ -8,12 +8,18 @@
 
 #define PLUGIN_VERSION_VARIABLE "RTSCOPE_PLUGIN_VERSION"
 
+/* Of a Linux program: this bit marks the addresses of code in other files. */
+#define OUTSIDE_PROGRAM 0x80000000U
+
 struct plan {
     uint32_t function_count, mapping_count, vector_count;
-    /* The descriptor that the frames go to. */
+    /* The descriptor that the frames go to; for a Linux program, which may close any, its path. */
     int32_t output;
-    /* A function's number is half its distance from the first. */
-    uint32_t code_base, entry;
+    char output_path[48];
+    /* A function's number is its distance from the first, or on ARM half that. */
+    uint32_t code_base, code_bytes, entry;
+    bool is_process;
+    char program_name[16];
     bool is_microcontroller;
     /* What a function that has no symbol is. */
     bool are_unnamed_chosen;
@@ -37,6 +43,9 @@ enum function_role {
     IS_GLUE = 1 << 6,
     /* A handler returns to it and not to the thread; its supervisor call does that later. */
     DEFERS_RETURN = 1 << 7,
+    /* It is no code, but a pointer to a shared library's function; or the jump through one. */
+    IS_POINTER = 1 << 8,
+    IS_IMPORT = 1 << 9,
 };
 
 struct plan_function {

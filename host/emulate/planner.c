@@ -4,6 +4,7 @@
 #include "host/elf/probes.h"
 #include "host/elf/vectors.h"
 #include "host/emulate/qemu.h"
+#include "host/search.h"
 
 enum {
     A32_VECTORS = 8,
@@ -82,17 +83,12 @@ static void find_tables(const struct segment *segment, GArray *vectors)
     }
 }
 
-static int compare_vectors(const void *first, const void *second)
-{
-    uint32_t a = ((const struct plan_vector *)first)->address;
-    uint32_t b = ((const struct plan_vector *)second)->address;
-    return (a > b) - (a < b);
-}
-
 static GArray *find_vectors(const struct image *image, const struct memory *memory,
                             struct plan *plan)
 {
     GArray *vectors = g_array_new(false, false, sizeof(struct plan_vector));
+    if (image->is_linux)
+        return vectors;
     plan->is_microcontroller = find_handlers(image, vectors);
     const struct segment *segments = (const void *)memory->segments->data;
     for (guint i = 0; i < memory->segments->len; i++) {
@@ -102,7 +98,7 @@ static GArray *find_vectors(const struct image *image, const struct memory *memo
     for (guint i = 0; !plan->is_microcontroller && i < memory->segments->len; i++)
         if (segments[i].is_code)
             find_tables(&segments[i], vectors);
-    g_array_sort(vectors, compare_vectors);
+    g_array_sort(vectors, compare_addresses);
     return vectors;
 }
 
@@ -132,12 +128,15 @@ static bool plan_routines(const struct program *program, const struct wishes *wi
     for (uint32_t i = 0; i < program->routine_count; i++) {
         const struct routine *routine = &program->routines[i];
         g_autofree char *name = readable_name(routine->symbol->symbol);
-        bool is_chosen =
-            (wanted[i] || wishes->choice.only->len == 0) && !skipped[i] && !routine->is_veneer;
+        bool is_chosen = (wanted[i] || wishes->choice.only->len == 0) && !skipped[i] &&
+                         !routine->is_veneer && !routine->is_cold;
         functions[i] = (struct plan_function){
             routine->address, routine->end,
             (is_chosen ? IS_CHOSEN : 0) | (routine->may_switch_stacks ? MAY_SWITCH_STACKS : 0) |
-                (routine->is_veneer ? IS_GLUE : 0) | (strcmp(name, "main") == 0 ? IS_MAIN : 0) |
+                (routine->is_veneer ? IS_GLUE : 0) |
+                (routine->symbol->kind == IMPORT_POINTER ? IS_POINTER : 0) |
+                (routine->symbol->kind == IMPORT_ENTRY ? IS_IMPORT : 0) |
+                (strcmp(name, "main") == 0 ? IS_MAIN : 0) |
                 (kernel && strcmp(name, kernel->fault) == 0 ? REPORTS_FAULT : 0) |
                 (kernel && strcmp(name, kernel->deferrer) == 0 ? DEFERS_RETURN : 0),
             ""};
@@ -160,6 +159,23 @@ static void append_mappings(GByteArray *bytes, const struct memory *memory, stru
     }
 }
 
+/* Its code is what QEMU takes it to be: the executable segments. */
+static void plan_process(const struct image *image, struct plan *plan)
+{
+    GElf_Phdr segment;
+    uint64_t end = 0;
+    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X) {
+            plan->code_base = end ? plan->code_base : (uint32_t)segment.p_vaddr;
+            end = segment.p_vaddr + segment.p_memsz;
+        }
+    }
+    g_autofree char *name = g_path_get_basename(image->path);
+    g_strlcpy(plan->program_name, name, sizeof plan->program_name);
+    plan->code_bytes = (uint32_t)(end - plan->code_base);
+    plan->is_process = true;
+}
+
 GByteArray *plan_tracing(struct image *image, const struct wishes *wishes, GError **error)
 {
     g_autoptr(Program) program = program_read_even_if_stripped(image);
@@ -168,13 +184,15 @@ GByteArray *plan_tracing(struct image *image, const struct wishes *wishes, GErro
     struct plan plan = wishes->settings;
     plan.function_count = program->routine_count;
     plan.output = QEMU_TRACE_DESCRIPTOR;
-    plan.entry = plan.code_base = (uint32_t)header.e_entry & ~1U;
+    plan.entry = plan.code_base = image_code_address(image, header.e_entry);
+    if (image->is_linux)
+        plan_process(image, &plan);
     plan.are_unnamed_chosen = wishes->choice.only->len == 0;
     plan.has_start = wishes->start;
     g_autoptr(GByteArray) bytes = g_byte_array_set_size(
         g_byte_array_new(),
         (guint)(sizeof plan + plan.function_count * sizeof(struct plan_function)));
-    if (!plan_routines(program, wishes, find_kernel(image, &plan),
+    if (!plan_routines(program, wishes, image->is_linux ? NULL : find_kernel(image, &plan),
                        (struct plan_function *)plan_functions(bytes), error))
         return NULL;
     append_mappings(bytes, program->memory, &plan);

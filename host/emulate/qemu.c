@@ -68,6 +68,7 @@ static void end_with_parent(void *unused)
 {
     (void)unused;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_DFL);
 }
 
 static int memory_file(const void *bytes, size_t size, GError **error)
@@ -86,9 +87,8 @@ static int memory_file(const void *bytes, size_t size, GError **error)
 static bool explain_spawn(const char *program, const GError *failure, GError **error)
 {
     if (g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
-        return FAIL(error,
-                    "%s is not on the PATH; install it (on Debian: apt install " QEMU_PROGRAM ")",
-                    program);
+        return FAIL(error, "%s is not on the PATH; install it (on Debian: apt install %s)", program,
+                    strcmp(program, QEMU_LINUX_PROGRAM) == 0 ? "qemu-user" : QEMU_PROGRAM);
     return FAIL(error, "cannot start %s: %s; check its installation", program, failure->message);
 }
 
@@ -123,9 +123,11 @@ char *qemu_version(const char *program, GError **error)
 static char **environment_for_plugin(const char *program, int plugin, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), plugin);
-    g_autofree char *output = output_of((const char *[]){program, "-machine", "none", "-nodefaults",
-                                                         "-display", "none", "-plugin", path, NULL},
-                                        error);
+    const char *const system[] = {program, "-machine", "none", "-nodefaults", "-display",
+                                  "none",  "-plugin",  path,   NULL};
+    const char *const user[] = {program, "-plugin", path, "/proc/self/exe", NULL};
+    g_autofree char *output =
+        output_of(strcmp(program, QEMU_LINUX_PROGRAM) == 0 ? user : system, error);
     if (!output)
         return NULL;
     g_autofree char *least =
@@ -167,6 +169,30 @@ static bool spawn(struct qemu *qemu, const struct qemu_request *request, GPtrArr
            explain_spawn(words[0], failure, error);
 }
 
+/* The program shares QEMU's descriptors, so QEMU reaches all files through rtscope's. */
+static bool spawn_for_program(struct qemu *qemu, const struct qemu_request *request, GError **error)
+{
+    char output_path[sizeof(struct plan){0}.output_path] = "";
+    g_snprintf(output_path, sizeof output_path, "/proc/%d/fd/%d", getpid(),
+               qemu->outputs[QEMU_TRACE]);
+    g_auto(GStrv) environment = environment_for_plugin(QEMU_LINUX_PROGRAM, qemu->files[0], error);
+    if (!environment)
+        return false;
+    if (pwrite(qemu->files[1], output_path, sizeof output_path,
+               offsetof(struct plan, output_path)) < 0)
+        return FAIL(error, "cannot pass the plan to QEMU: %s; free some memory", g_strerror(errno));
+    g_autofree char *plugin = g_strdup_printf("/proc/%d/fd/%d", getpid(), qemu->files[0]);
+    g_autofree char *plan = g_strdup_printf("/proc/%d/fd/%d", getpid(), qemu->files[1]);
+    g_autoptr(GPtrArray) command = qemu_program_command(request, plugin, plan);
+    environment = g_environ_setenv(environment, "LD_PRELOAD", plugin, true);
+    g_autoptr(GError) failure = NULL;
+    return g_spawn_async(NULL, (char **)command->pdata, environment,
+                         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                             G_SPAWN_CHILD_INHERITS_STDIN,
+                         end_with_parent, NULL, &qemu->process, &failure) ||
+           explain_spawn(QEMU_LINUX_PROGRAM, failure, error);
+}
+
 struct qemu *qemu_start(const struct qemu_request *request, GError **error)
 {
     g_autoptr(GPtrArray) command = NULL;
@@ -174,18 +200,20 @@ struct qemu *qemu_start(const struct qemu_request *request, GError **error)
     *qemu = (struct qemu){.has_exited = true,
                           .outputs = {-1, -1, -1, -1},
                           .input = {-1, -1},
-                          .is_traced = request->plan};
-    int files[] = {-1, -1};
+                          .files = {-1, -1},
+                          .is_traced = request->plan,
+                          .runs_program = request->image->is_linux};
+    int *files = qemu->files;
     bool has_started =
-        make_outputs(qemu, error) && make_link(qemu, error) &&
-        (command = qemu_command(request, qemu->folder, error)) &&
+        make_outputs(qemu, error) &&
+        (qemu->runs_program ||
+         (make_link(qemu, error) && (command = qemu_command(request, qemu->folder, error)))) &&
         (files[0] = memory_file(plugin_start, (uintptr_t)plugin_end - (uintptr_t)plugin_start,
                                 error)) >= 0 &&
         (files[1] = memory_file(request->plan ? request->plan->data : NULL,
                                 request->plan ? request->plan->len : 0, error)) >= 0 &&
-        spawn(qemu, request, command, files, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(files) && files[i] >= 0; i++)
-        close(files[i]);
+        (command ? spawn(qemu, request, command, files, error)
+                 : spawn_for_program(qemu, request, error));
     qemu->has_exited = !has_started;
     if (!has_started)
         g_clear_pointer(&qemu, qemu_free);
@@ -219,15 +247,19 @@ void qemu_stop(struct qemu *qemu)
     }
 }
 
+static void close_all(const int *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (files[i] >= 0)
+            close(files[i]);
+}
+
 void qemu_free(struct qemu *qemu)
 {
     kill_at_once(qemu);
-    for (unsigned i = 0; i < QEMU_OUTPUTS; i++)
-        if (qemu->outputs[i] >= 0)
-            close(qemu->outputs[i]);
-    for (unsigned i = 0; i < G_N_ELEMENTS(qemu->input); i++)
-        if (qemu->input[i] >= 0)
-            close(qemu->input[i]);
+    close_all(qemu->outputs, QEMU_OUTPUTS);
+    close_all(qemu->input, G_N_ELEMENTS(qemu->input));
+    close_all(qemu->files, G_N_ELEMENTS(qemu->files));
     qemu_remove_folder(qemu);
     g_free(qemu);
 }
@@ -237,7 +269,7 @@ bool qemu_check_exit(const struct qemu *qemu, GError **error)
     g_autoptr(GError) failure = NULL;
     /* A firmware may choose QEMU's exit status. */
     if (g_spawn_check_wait_status(qemu->wait_status, &failure) ||
-        (qemu->is_traced && WIFEXITED(qemu->wait_status) &&
+        (qemu->is_traced && (WIFEXITED(qemu->wait_status) || qemu->runs_program) &&
          lseek(qemu->outputs[QEMU_TRACE], 0, SEEK_END) > 0))
         return true;
     char words[512] = "";

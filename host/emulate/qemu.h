@@ -6,6 +6,7 @@
 #include "host/elf/image.h"
 
 #define QEMU_PROGRAM "qemu-system-arm"
+#define QEMU_LINUX_PROGRAM "qemu-x86_64"
 
 enum {
     QEMU_TRACE_DESCRIPTOR = 3,
@@ -28,9 +29,11 @@ struct qemu {
     int outputs[QEMU_OUTPUTS];
     /* A pipe to the firmware's link. */
     int input[2];
+    /* The plugin and its plan. */
+    int files[2];
     char *folder;
     /* By the plugin, which has its last words when QEMU ends by itself. */
-    bool is_traced;
+    bool is_traced, runs_program;
     int64_t asked_to_end_us;
 };
 
@@ -40,6 +43,7 @@ struct qemu_request {
     uint64_t clock_hz;
     /* With one, the plugin traces the image. */
     const GByteArray *plan;
+    /* For a Linux program, its arguments. */
     char *const *own_command;
 };
 

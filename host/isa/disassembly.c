@@ -1,5 +1,6 @@
 #include "host/isa/disassembly.h"
 
+#include <Zydis/Zydis.h>
 #include <capstone.h>
 
 struct disassembler {
@@ -22,9 +23,25 @@ void disassembler_free(struct disassembler *disassembler)
     g_free(disassembler);
 }
 
+static char *disassemble_x86_64(const struct instruction *instruction, const uint8_t *bytes,
+                                const char **mnemonic)
+{
+    ZydisDisassembledInstruction decoded;
+    bool is_known = ZYAN_SUCCESS(ZydisDisassembleIntel(
+        ZYDIS_MACHINE_MODE_LONG_64, instruction->address, bytes, instruction->size, &decoded));
+    *mnemonic = is_known ? ZydisMnemonicGetString(decoded.info.mnemonic) : "(other)";
+    if (!is_known)
+        return g_strdup("(not an instruction)");
+    g_autoptr(GString) text = g_string_ascii_down(g_string_new(decoded.text));
+    g_string_replace(text, "0x00000000", "0x", 0);
+    return g_strdup(text->str);
+}
+
 char *disassemble_one(struct disassembler *disassembler, const struct instruction *instruction,
                       const uint8_t *bytes, const char **mnemonic)
 {
+    if (instruction->isa == &x86_64_isa)
+        return disassemble_x86_64(instruction, bytes, mnemonic);
     uint64_t address = instruction->address;
     cs_insn *decoded = disassembler->decoded;
     cs_option(disassembler->capstone, CS_OPT_MODE,

@@ -63,6 +63,8 @@ struct instruction {
     const uint8_t *bytes;
     uint32_t address, bits;
     uint8_t size, literal_bytes;
+    /* On x86-64: its operands in memory. */
+    uint8_t loads, stores;
     enum flow flow;
     unsigned traits;
     /* Bit 0 is set for a jump or call to Thumb code. */

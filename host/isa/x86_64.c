@@ -21,13 +21,9 @@ struct decoded {
 static bool decode_fully(const uint8_t *bytes, size_t size, struct decoded *decoded)
 {
     ZydisDecoder decoder;
-    ZydisDecoderContext context;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return ZYAN_SUCCESS(
-               ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &decoded->form)) &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &decoded->form,
-                                                   decoded->operands,
-                                                   decoded->form.operand_count_visible));
+        ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->form, decoded->operands));
 }
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister wanted)
@@ -126,6 +122,14 @@ static void note_operands(struct instruction *instruction, const struct decoded 
             note_stack_write(instruction, decoded);
         else if (is_register(operand, ZYDIS_REGISTER_RSP))
             instruction->traits |= COPIES_STACK;
+    }
+    for (unsigned i = 0; i < decoded->form.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN) {
+            instruction->loads += (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+            instruction->stores += (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+        }
     }
     /* Only straight after it is pushed; otherwise it is a register like any other. */
     *state |= *state >> 1 && decoded->form.mnemonic == ZYDIS_MNEMONIC_MOV &&

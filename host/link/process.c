@@ -131,7 +131,8 @@ struct link *link_open_process(const struct image *program, char *const *argumen
     struct process_clock clock;
     struct rts_call_cost cost = {0};
     struct processors processors;
-    struct shared *shared = modules_check_agent(program, error) &&
+    struct shared *shared = image_check_runnable(program, error) &&
+                                    modules_check_agent(program, error) &&
                                     child_find_processors(&processors, error) &&
                                     process_clock_start(&clock, &cost, error)
                                 ? shared_new(error)

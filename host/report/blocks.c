@@ -21,10 +21,15 @@ bool check_agentless(const struct run *run, GError **error)
 
 bool check_whole_run(const struct report *report, GError **error)
 {
+    /* Only a Linux program's switches are the tracer's own. */
+    bool knows_threads = report->run->has_estimated_switches;
     return check_agentless(report->run, error) &&
-           ((!report->has_window && !report->filter.thread && report->filter.core < 0) ||
-            FAIL(error, "instructions are counted over the whole run and all threads; use emulate "
-                        "--start and --stop, or blocks --order"));
+           ((!report->has_window && (!report->filter.thread || knows_threads) &&
+             report->filter.core < 0) ||
+            FAIL(error,
+                 "instructions are counted over the whole run%s; use emulate "
+                 "--start and --stop, or blocks --order",
+                 knows_threads ? "" : " and all threads"));
 }
 
 static struct value where_written(const struct rows *rows, GString *scratch)

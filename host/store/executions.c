@@ -3,6 +3,10 @@
 #include "host/store/select.h"
 
 #define FUNCTION_IS_F FUNCTION_IS("f")
+/* Those at the address of the row `s`, by the chosen threads. */
+#define CHOSEN_EXECUTIONS                                                                     \
+    " iif(?3 IS NULL, s.executions, (SELECT sum(t.executions) FROM thread_instruction_sums t" \
+    " WHERE t.run_id = ?1 AND t.address = s.address AND context IN " CHOSEN_CONTEXTS "))"
 
 void store_add_executions(struct store *store, const struct run *run, int64_t routine,
                           uint32_t address, uint32_t block, const char *mnemonic,
@@ -13,6 +17,15 @@ void store_add_executions(struct store *store, const struct run *run, int64_t ro
             "SET executions = executions + ?6",
             INTEGER(run->id), INTEGER(routine), INTEGER(address), INTEGER(block),
             text_value(mnemonic), INTEGER(executions));
+}
+
+void store_add_thread_executions(struct store *store, const struct run *run, uint32_t thread,
+                                 uint32_t address, int64_t executions)
+{
+    EXECUTE(store,
+            "INSERT INTO thread_instruction_sums VALUES (?1, ?2, ?3, ?4)"
+            " ON CONFLICT DO UPDATE SET executions = executions + ?4",
+            INTEGER(run->id), INTEGER(address), INTEGER(thread), INTEGER(executions));
 }
 
 void store_add_line(struct store *store, const struct run *run, const char *file, int line,
@@ -36,10 +49,13 @@ struct rows *query_blocks(struct store *store, const struct run *run, const stru
 {
     return select_sorted(
         store, run, filter,
-        "SELECT function, address, instructions, executions, executed_instructions,"
-        " 100.0 * executed_instructions / (SELECT sum(executions) FROM instruction_sums WHERE "
-        "run_id = ?1) AS percent, file, line"
-        " FROM blocks WHERE run = ?2 AND (?5 IS NULL OR matches(?5, function, function_file))",
+        "WITH chosen AS MATERIALIZED (SELECT *," CHOSEN_EXECUTIONS
+        " AS runs FROM blocks s WHERE run = ?2)"
+        " SELECT function, address, instructions, runs AS executions, instructions * runs AS "
+        "executed_instructions,"
+        " 100.0 * instructions * runs / (SELECT sum(instructions * runs) FROM chosen) AS percent, "
+        "file, line"
+        " FROM chosen WHERE runs > 0 AND (?5 IS NULL OR matches(?5, function, function_file))",
         "executed_instructions DESC, address", error);
 }
 
@@ -47,10 +63,11 @@ struct rows *query_mix(struct store *store, const struct run *run, const struct 
                        GError **error)
 {
     return select_sorted(store, run, filter,
-                         "SELECT mnemonic, sum(executions) AS executions, 100.0 * sum(executions) "
-                         "/ sum(sum(executions)) OVER () AS percent"
-                         " FROM instruction_sums JOIN routines f USING (run_id, routine) WHERE "
-                         "run_id = ?1 AND" FUNCTION_IS_F " GROUP BY 1",
+                         "SELECT mnemonic, sum(runs) AS executions, 100.0 * sum(runs) / "
+                         "sum(sum(runs)) OVER () AS percent"
+                         " FROM (SELECT mnemonic," CHOSEN_EXECUTIONS
+                         " AS runs FROM instruction_sums s JOIN routines f USING (run_id, routine)"
+                         " WHERE run_id = ?1 AND" FUNCTION_IS_F ") WHERE runs > 0 GROUP BY 1",
                          "executions DESC, mnemonic", error);
 }
 
@@ -66,15 +83,17 @@ struct rows *query_shared_lines(struct store *store, const struct run *run,
 struct rows *query_executions(struct store *store, const struct run *run,
                               const struct filter *filter, GError **error)
 {
-    return select_sorted(store, run, filter,
-                         "SELECT f.name AS function, i.address, text AS instruction, "
-                         "coalesce(other_file, file) AS file, i.line,"
-                         " coalesce(executions, 0) AS executions, 100.0 * coalesce(executions, 0) "
-                         "/ sum(executions) OVER (PARTITION BY f.routine) AS percent"
-                         " FROM routines f JOIN instructions i USING (run_id, routine) LEFT JOIN "
-                         "instruction_sums s USING (run_id, address)"
-                         " WHERE f.run_id = ?1 AND" FUNCTION_IS_F,
-                         "address", error);
+    return select_sorted(
+        store, run, filter,
+        "SELECT function, address, instruction, file, line, executions,"
+        " 100.0 * executions / sum(executions) OVER (PARTITION BY routine) AS percent"
+        " FROM (SELECT f.routine, f.name AS function, i.address, text AS instruction,"
+        " coalesce(other_file, file) AS file, i.line, coalesce(" CHOSEN_EXECUTIONS
+        ", 0) AS executions"
+        " FROM routines f JOIN instructions i USING (run_id, routine)"
+        " LEFT JOIN instruction_sums s USING (run_id, address) WHERE f.run_id = ?1 "
+        "AND" FUNCTION_IS_F ")",
+        "address", error);
 }
 
 struct rows *query_coverage(struct store *store, const struct run *run, const struct filter *filter,

@@ -10,6 +10,8 @@ void store_add_executions(struct store *store, const struct run *run, int64_t ro
                           int64_t executions);
 
 /* A line has run as often as the most frequent of its instructions. */
+void store_add_thread_executions(struct store *store, const struct run *run, uint32_t thread,
+                                 uint32_t address, int64_t executions);
 void store_add_line(struct store *store, const struct run *run, const char *file, int line,
                     int64_t executions);
 

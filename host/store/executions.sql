@@ -10,6 +10,15 @@ CREATE TABLE instruction_sums (
     PRIMARY KEY (run_id, address)
 ) WITHOUT ROWID;
 
+-- Only of a Linux program.
+CREATE TABLE thread_instruction_sums (
+    run_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    executions INTEGER NOT NULL,
+    PRIMARY KEY (run_id, address, context)
+) WITHOUT ROWID;
+
 CREATE VIEW blocks AS
 SELECT r.name AS run, f.name AS function, block AS address, count(*) AS instructions,
        max(executions) AS executions, sum(executions) AS executed_instructions,

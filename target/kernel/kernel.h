@@ -17,6 +17,16 @@
             reef_fault((uintptr_t)CALLER, __VA_ARGS__); \
     } while (0)
 
+#define REQUIRE_THREAD(name, priority, core_mask)                               \
+    REQUIRE((priority) >= REEF_MIN_PRIORITY && (priority) <= REEF_MAX_PRIORITY, \
+            "the priority of thread %s is not from 1 to 31", name);             \
+    REQUIRE((core_mask) == 0 || (core_mask)&ALL_CORES,                          \
+            "the core mask of thread %s names none of the %u cores", name, REEF_CORES)
+
+#define REQUIRE_TIMER(name, period_ns, urgency)                                           \
+    REQUIRE((period_ns) > 0 && (period_ns) <= INT64_MAX, "timer %s has no period", name); \
+    REQUIRE((unsigned)(urgency) <= REEF_URGENCY_HIGH, "timer %s has an unknown urgency", name)
+
 /* Something that is due at a time on the clock, on one core. */
 struct alarm {
     uint64_t due;
@@ -112,6 +122,9 @@ bool wait_for_object(struct reef_thread_list *list, struct rts_object *object, u
                      const void *caller);
 /* Wakes the most urgent waiter and returns it, or NULL. */
 reef_thread *wait_wake_first(struct reef_thread_list *list);
+
+/* Not locked. Once it returns, the thread is off its stack. */
+void wait_for_end(reef_thread *thread, const void *caller);
 
 /* mutex.c. Locked. Passes a change among the mutex's waiters on to its owner, and so on. */
 void mutex_update_owner(reef_mutex *mutex);

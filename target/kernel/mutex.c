@@ -45,7 +45,7 @@ static bool lock(reef_mutex *mutex, uint64_t deadline_ns, const void *caller)
 {
     unsigned previous_mask = sched_lock();
     reef_thread *self = this_thread();
-    if (this_core()->irq_depth > 0)
+    if (irq_is_active())
         reef_fault((uintptr_t)caller, "an interrupt handler tried to lock a mutex");
     if (mutex->owner == self)
         reef_fault((uintptr_t)caller, "a thread locked a mutex that it already holds");

@@ -16,10 +16,7 @@ static void run_thread(void)
 reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *), void *arg,
                                           int priority, unsigned core_mask, size_t stack_bytes)
 {
-    REQUIRE(priority >= REEF_MIN_PRIORITY && priority <= REEF_MAX_PRIORITY,
-            "the priority of thread %s is not from 1 to 31", name);
-    REQUIRE(core_mask == 0 || core_mask & ALL_CORES,
-            "the core mask of thread %s names none of the %u cores", name, REEF_CORES);
+    REQUIRE_THREAD(name, priority, core_mask);
     REQUIRE(stack_bytes > 0 && stack_bytes <= ARCH_MAX_STACK_BYTES,
             "the stack of thread %s is not from 1 byte to 512 KiB", name);
 
@@ -54,13 +51,6 @@ reef_thread *reef_thread_start_with_stack(const char *name, void (*entry)(void *
     return thread;
 }
 
-reef_thread *reef_thread_start(const char *name, void (*entry)(void *), void *arg, int priority,
-                               unsigned core_mask)
-{
-    return reef_thread_start_with_stack(name, entry, arg, priority, core_mask,
-                                        REEF_DEFAULT_STACK_BYTES);
-}
-
 void reef_thread_exit(void)
 {
     REQUIRE(!irq_is_active(), "reef_thread_exit in an interrupt handler");
@@ -77,12 +67,7 @@ void reef_thread_exit(void)
 
 void reef_thread_join(reef_thread *thread)
 {
-    REQUIRE(thread && thread != this_thread(), "a thread joined itself, or NULL");
-    /* Once this has the lock, an ended thread is off its stack. */
-    unsigned previous_mask = sched_lock();
-    if (thread->state != THREAD_ENDED)
-        wait_until(&thread->joiners, REEF_FOREVER, CALLER);
-    sched_unlock(previous_mask);
+    wait_for_end(thread, CALLER);
     rts_hook_stack_release(&thread->traced);
     arch_stack_destroy(&thread->stack);
     free(thread);

@@ -51,8 +51,7 @@ void reef_timer_start_with_urgency(const char *name, uint64_t period_ns, void (*
                                    void *arg, enum reef_urgency urgency)
 {
     static uint32_t next_irq_number = REEF_IRQS;
-    REQUIRE(period_ns > 0 && period_ns <= INT64_MAX, "timer %s has no period", name);
-    REQUIRE((unsigned)urgency <= REEF_URGENCY_HIGH, "timer %s has an unknown urgency", name);
+    REQUIRE_TIMER(name, period_ns, urgency);
     struct timer *timer = malloc(sizeof *timer);
     REQUIRE(timer, "no memory for timer %s", name);
     *timer = (struct timer){
@@ -67,9 +66,4 @@ void reef_timer_start_with_urgency(const char *name, uint64_t period_ns, void (*
     unsigned previous_mask = sched_lock();
     alarm_set(&timer->alarm, arch_clock() + timer->period_ticks);
     sched_unlock(previous_mask);
-}
-
-void reef_timer_start(const char *name, uint64_t period_ns, void (*handler)(void *), void *arg)
-{
-    reef_timer_start_with_urgency(name, period_ns, handler, arg, REEF_URGENCY_NORMAL);
 }

@@ -16,7 +16,7 @@ static void time_out(struct alarm *alarm)
 
 static void require_thread(const void *caller)
 {
-    if (this_core()->irq_depth > 0)
+    if (irq_is_active())
         reef_fault((uintptr_t)caller, "an interrupt handler tried to wait");
 }
 
@@ -62,6 +62,16 @@ reef_thread *wait_wake_first(struct reef_thread_list *list)
         sched_wake(thread, RTS_WAKE_EVENT);
     }
     return thread;
+}
+
+void wait_for_end(reef_thread *thread, const void *caller)
+{
+    if (!thread || thread == this_thread())
+        reef_fault((uintptr_t)caller, "a thread joined itself, or NULL");
+    unsigned previous_mask = sched_lock();
+    if (thread->state != THREAD_ENDED)
+        wait_until(&thread->joiners, REEF_FOREVER, caller);
+    sched_unlock(previous_mask);
 }
 
 void reef_sleep_until(uint64_t ns)

@@ -50,6 +50,10 @@ void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *instruction
 void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *instruction,
                                       plugin_access_callback *callback, int flags, int kinds,
                                       void *argument);
+void qemu_plugin_register_vcpu_syscall_cb(uint64_t plugin,
+                                          void (*callback)(uint64_t, unsigned, int64_t, uint64_t,
+                                                           uint64_t));
+uint64_t qemu_plugin_start_code(void);
 void *qemu_plugin_get_hwaddr(uint32_t access, uint64_t address);
 bool qemu_plugin_hwaddr_is_io(const void *place);
 /* Version 3 copies the bytes, and earlier ones return them. */
@@ -176,14 +180,28 @@ void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access
                                      bound((void (*)(void))callback, argument));
 }
 
+void plugin_copy_instruction(const struct qemu_plugin_insn *instruction,
+                             uint8_t bytes[MAX_INSTRUCTION_BYTES])
+{
+    size_t size = MIN(qemu_plugin_insn_size(instruction), MAX_INSTRUCTION_BYTES);
+    const void *own =
+        qemu_plugin_insn_data(instruction, memset(bytes, 0, MAX_INSTRUCTION_BYTES), size);
+    if (version < WITH_COPIED_BYTES)
+        memcpy(bytes, own, size);
+}
+
 uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction)
 {
-    uint32_t bytes = 0;
-    size_t size = MIN(qemu_plugin_insn_size(instruction), sizeof bytes);
-    const void *own = qemu_plugin_insn_data(instruction, &bytes, size);
-    if (version < WITH_COPIED_BYTES)
-        memcpy(&bytes, own, size);
-    return GUINT32_FROM_LE(bytes);
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
+    uint32_t word;
+    plugin_copy_instruction(instruction, bytes);
+    memcpy(&word, bytes, sizeof word);
+    return GUINT32_FROM_LE(word);
+}
+
+uint64_t plugin_start_of_code(void)
+{
+    return qemu_plugin_start_code();
 }
 
 bool plugin_access_is_device(uint32_t access, uint64_t address)
@@ -221,21 +239,36 @@ static void on_translate(void *first, void *second)
     translate(version < WITHOUT_ID_IN_CALLBACKS ? second : first);
 }
 
+static void on_system_call(uint64_t plugin, unsigned core, int64_t number, uint64_t first,
+                           uint64_t second)
+{
+    (void)plugin;
+    (void)core;
+    process_on_system_call(number, first, second);
+}
+
 int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int count, char **arguments)
 {
+    unsigned cores = info->is_system ? (unsigned)info->cores : 1;
     version = info->version;
-    has_wrong_cores = version >= WITH_WRONG_CORES && info->cores > 1;
+    has_wrong_cores = version >= WITH_WRONG_CORES && cores > 1;
     if (count == 0)
         return 1;
     if (has_wrong_cores && !true_core_is_known()) {
         g_printerr("rtscope: on this host, several cores need a QEMU before 9.2\n");
         return 1;
     }
-    scoreboard = version >= WITH_SCOREBOARDS && !has_wrong_cores
+    if (!info->is_system && version >= WITHOUT_ID_IN_CALLBACKS) {
+        g_printerr("rtscope: Linux programs need a QEMU whose plugin interface is before 7\n");
+        return 1;
+    }
+    if (!info->is_system)
+        qemu_plugin_register_vcpu_syscall_cb(plugin, on_system_call);
+    scoreboard = version >= WITH_SCOREBOARDS && info->is_system && !has_wrong_cores
                      ? qemu_plugin_scoreboard_new(sizeof(struct tally))
                      : NULL;
     bool is_tracer = g_str_has_prefix(arguments[0], "plan=");
-    translate = is_tracer ? tracer_install(strchr(arguments[0], '=') + 1, (unsigned)info->cores)
+    translate = is_tracer ? tracer_install(strchr(arguments[0], '=') + 1, cores)
                           : turns_install(count, arguments);
     if (!translate)
         return 1;

@@ -36,8 +36,17 @@ void plugin_call_at(struct qemu_plugin_insn *instruction, plugin_callback *callb
 void plugin_call_at_accesses(struct qemu_plugin_insn *instruction, plugin_access_callback *callback,
                              void *argument);
 
-/* Its first four bytes, as a little-endian word. */
+enum {
+    MAX_INSTRUCTION_BYTES = 16,
+};
+
+/* Zeros follow its own. */
+void plugin_copy_instruction(const struct qemu_plugin_insn *instruction,
+                             uint8_t bytes[MAX_INSTRUCTION_BYTES]);
+/* The first four, as a little-endian word. */
 uint32_t plugin_instruction_bytes(const struct qemu_plugin_insn *instruction);
+/* Of a Linux program, once it runs. */
+uint64_t plugin_start_of_code(void);
 
 bool plugin_access_is_device(uint32_t access, uint64_t address);
 
@@ -61,7 +70,9 @@ bool qemu_plugin_mem_is_store(uint32_t access);
 
 /* The plugin's two jobs. Each is NULL if its arguments are wrong. */
 plugin_translator *turns_install(int count, char **arguments);
-plugin_translator *tracer_install(const char *plan_descriptor, unsigned cores);
+plugin_translator *tracer_install(const char *plan_path, unsigned cores);
 void tracer_finish(void);
+/* Before each of a Linux program's, with its first two arguments. */
+void process_on_system_call(int64_t number, uint64_t first, uint64_t second);
 
 #endif

@@ -9,6 +9,9 @@ enum {
     UNLISTED_VECTOR = 0x10000,
 };
 
+/* It lies below a thread's first call. */
+static struct function unstarted = {.planned.roles = IS_GLUE};
+
 static bool is_chosen(const struct frame *frame)
 {
     return frame->function->planned.roles & IS_CHOSEN;
@@ -200,7 +203,7 @@ static void take_call(struct core *core, const struct block *block, const struct
     if (G_UNLIKELY(!core->context->has_own_name && core->context->depth == 1 &&
                    block->flow == FLOW_INDIRECT_CALL))
         context_name_after(core, function_of(next), true);
-    enter(core, function_of(next), block->end, false);
+    enter(core, block->import ? block->import : function_of(next), block->end, false);
 }
 
 /* Caller: `next` can follow. */
@@ -213,6 +216,10 @@ static void take_branch(struct core *core, struct exit exit, struct block *next)
     tracer.counts[COUNT_TAKEN] += is_taken;
     if (is_taken && (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL)) {
         take_call(core, block, next);
+        return;
+    }
+    if (G_UNLIKELY(block->import) && !next->function) {
+        jump_to_entry(core, block->import);
         return;
     }
     size_t depth =
@@ -247,7 +254,6 @@ static void start_thread(struct core *core, struct block *next)
     /* It is interrupted before its first instruction, and gets its frame when that has run. */
     if (next->vector && context->born_at) {
         static const struct block unknown = {.flow = FLOW_INDIRECT_CALL};
-        static struct function unstarted = {.planned.roles = IS_GLUE};
         push_frame(context, &unstarted, 0, false);
         begin_exception(core, (struct exit){&unknown, 0}, next);
         return;
@@ -293,6 +299,10 @@ __attribute__((noinline)) static void follow_slowly(struct core *core, struct ex
             land(core, next, true);
     } else if (!is_leaving && can_follow(exit, next)) {
         take_branch(core, exit, next);
+    } else if (tracer.plan.is_process && !next->vector) {
+        /* A system call starts again, or the handler of a signal is in a library. */
+        if (next->function)
+            land(core, next, true);
     } else if (next->address == tracer.plan.entry) {
         calls_start(core, next);
     } else {
@@ -316,6 +326,14 @@ void calls_start(struct core *core, struct block *first)
 {
     context_take_core(core, context_new(true));
     start_thread(core, first);
+    adopt(first, top_frame(core->context)->function);
+}
+
+void calls_start_midway(struct core *core, struct block *first)
+{
+    push_frame(core->context, &unstarted, 0, false);
+    if (first->function)
+        land(core, first, is_entry(first));
     adopt(first, top_frame(core->context)->function);
 }
 

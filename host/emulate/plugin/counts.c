@@ -94,9 +94,12 @@ static void send_step(void *item, void *unused)
 {
     (void)unused;
     const struct step *step = item;
-    if (step->executions > 0 && step->function && step->function->planned.roles & IS_CHOSEN)
-        OUTPUT_NOTICE(INSTRUCTION_SUM, step->address, step->bytes, step->is_thumb,
-                      step->function->planned.address, step->executions);
+    uint64_t bytes[2];
+    memcpy(bytes, step->bytes, sizeof bytes);
+    if (step->executions > 0 && step_is_reported(step))
+        OUTPUT_NOTICE(INSTRUCTION_SUM, step->address, GUINT64_FROM_LE(bytes[0]),
+                      step->isa == &x86_64_isa ? 2 : step->isa == &thumb_isa,
+                      step->function->planned.address, step->executions, GUINT64_FROM_LE(bytes[1]));
 }
 
 void counts_send(void)

@@ -1,4 +1,5 @@
 /* The tracer's frames. */
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,12 +26,17 @@ static uint32_t crc32(const uint8_t *bytes, size_t size)
 /* If it fails, the next frames' numbers show that. Waiting takes none of the machine's time. */
 static void write_sealed(void)
 {
-    for (struct stat status; fstat(tracer.plan.output, &status) == 0 &&
+    int file = tracer.plan.is_process
+                   ? open(tracer.plan.output_path, O_WRONLY | O_APPEND | O_CLOEXEC)
+                   : tracer.plan.output;
+    for (struct stat status; fstat(file, &status) == 0 &&
                              status.st_blocks * 512 > MOST_UNREAD_BYTES &&
                              status.st_blocks * 512 < status.st_size;)
         usleep(HOST_WAIT_US);
-    ssize_t written = write(tracer.plan.output, sealed, sealed_bytes);
+    ssize_t written = write(file, sealed, sealed_bytes);
     (void)written;
+    if (tracer.plan.is_process)
+        close(file);
     sealed_bytes = 0;
 }
 
@@ -107,8 +113,13 @@ void output_notice(unsigned type, const uint64_t *fields, unsigned count)
 void output_start(void)
 {
     const uint32_t fields[RTS_IMAGE_FIELDS] = {
-        RTS_PROTOCOL_VERSION,  1000000000, tracer.core_count,
-        tracer.plan.code_base, 1,          RTS_IMAGE_EMULATED | RTS_IMAGE_AGENTLESS};
+        RTS_PROTOCOL_VERSION,
+        1000000000,
+        tracer.core_count,
+        tracer.plan.code_base,
+        !tracer.plan.is_process,
+        RTS_IMAGE_EMULATED | RTS_IMAGE_AGENTLESS |
+            (tracer.plan.is_process ? RTS_IMAGE_ESTIMATES_SWITCHES : 0)};
     open_frame(&notices, RTS_FRAME_IMAGE, 0);
     notices.out = rts_put_typed(rts_put_head(notices.out, RTS_TAG_TYPED, 0), RTS_IMAGE, fields,
                                 RTS_IMAGE_FIELDS, (const uint8_t *)"", 0);
@@ -139,7 +150,8 @@ void output_end(bool is_stopped)
     for (unsigned i = 0; i < tracer.core_count; i++)
         seal(&tracer.cores[i].stream);
     open_frame(&notices, RTS_FRAME_END, 0);
-    notices.out = RTS_PUT_NOTICE(notices.out, END, tracer.has_faulted, 0, is_stopped, 0);
+    notices.out =
+        RTS_PUT_NOTICE(notices.out, END, tracer.has_faulted, tracer.exit_status, is_stopped, 0);
     seal(&notices);
     write_sealed();
 }

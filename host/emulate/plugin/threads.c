@@ -49,10 +49,33 @@ static void file_under(struct core *core, GHashTable *table, uint32_t key, struc
 static void describe(struct core *core)
 {
     const struct context *context = core->context;
-    const uint32_t fields[RTS_THREAD_FIELDS] = {context->id, context->priority,     0, 0,
-                                                0,           !context->is_announced};
+    const uint32_t fields[RTS_THREAD_FIELDS] = {
+        context->id, tracer.plan.is_process ? RTS_NO_PRIORITY : context->priority,
+        0,           0,
+        0,           !context->is_announced};
     if (context->id != RTS_IDLE_THREAD)
         output_record(core, RTS_THREAD, fields, RTS_THREAD_FIELDS, context->name);
+}
+
+struct context *context_new_named(const char *name)
+{
+    struct context *context = context_new(false);
+    g_strlcpy(context->name, name, sizeof context->name);
+    context->has_own_name = true;
+    return context;
+}
+
+void context_rename(struct core *core, const char *name)
+{
+    g_strlcpy(core->context->name, name, sizeof core->context->name);
+    describe(core);
+}
+
+void context_end(struct core *core)
+{
+    counts_leave_context(core);
+    bury(core, g_steal_pointer(&core->context));
+    OUTPUT(core, SWITCH, RTS_IDLE_THREAD, RTS_REASON_EXITED);
 }
 
 void context_name_after(struct core *core, const struct function *function, bool is_final)
@@ -86,7 +109,7 @@ void context_take_core(struct core *core, struct context *context)
     core->context = context;
     context_announce(core);
     tracer.owner = context->depth > 0 ? top_frame(context)->owner : &no_function;
-    if (!old)
+    if (!old || tracer.plan.is_process)
         return;
     old->saved_at = top_frame(old)->stored_at;
     if (old->saved_at == 0)

@@ -1,6 +1,7 @@
 /* The tracer's life, and what it does for every block. */
 #include "host/emulate/plugin/tracer.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -24,7 +25,7 @@ static bool sees_every_block;
 /* Of the instructions that have run without a branch so far, for BLOCK. */
 static uint32_t piece_address, piece_length;
 
-static void end_piece(struct core *core)
+void tracer_end_piece(struct core *core)
 {
     if (piece_length > 0)
         OUTPUT(core, BLOCK, piece_address, piece_length);
@@ -53,7 +54,7 @@ static void book_block(struct core *core, uint64_t ran)
 static void change_core(struct core *core)
 {
     if (tracer.running != &no_core) {
-        end_piece(tracer.running);
+        tracer_end_piece(tracer.running);
         counts_leave_context(tracer.running);
         OUTPUT(tracer.running, AWAY, false);
     }
@@ -61,6 +62,12 @@ static void change_core(struct core *core)
     tracer.running = core;
     tracer.tally = plugin_tally(core->number);
     tracer.owner = core->context ? top_frame(core->context)->owner : &no_function;
+}
+
+static void flush(void)
+{
+    output_flush();
+    tracer.next_flush = tracer.now + FLUSH_SPACING;
 }
 
 static bool is_straight_on(struct exit exit, const struct block *next)
@@ -81,17 +88,15 @@ __attribute__((noinline)) static void take_block_slowly(unsigned number, struct 
     book_block(tracer.running, ran);
     if (core != tracer.running)
         change_core(core);
-    if (tracer.now >= tracer.next_flush) {
-        output_flush();
-        tracer.next_flush = tracer.now + FLUSH_SPACING;
-    }
+    if (tracer.now >= tracer.next_flush)
+        flush();
     struct exit exit = {core->block, core->ran};
     core->block = block;
     if (exit.block == &no_block) {
         calls_start(core, block);
     } else {
         if (!is_straight_on(exit, block))
-            end_piece(core);
+            tracer_end_piece(core);
         follow(core, exit, block);
     }
 }
@@ -117,8 +122,29 @@ void tracer_on_block(unsigned number, void *argument)
         follow(core, (struct exit){last, ran}, block);
 }
 
+void tracer_replay(struct core *core, const struct block *last, struct block *block)
+{
+    struct exit exit = {last, last ? last->length : 0};
+    if (G_UNLIKELY(tracer.now >= tracer.next_flush))
+        flush();
+    if (G_UNLIKELY(sees_every_block && last && !is_straight_on(exit, block)))
+        tracer_end_piece(core);
+    if (G_UNLIKELY(!last))
+        calls_start_midway(core, block);
+    else if (block == last->plain_target)
+        tracer.counts[COUNT_TAKEN]++;
+    else if (block != last->plain_next)
+        follow(core, exit, block);
+    core->block = block;
+    tracer.now += block->length;
+    tracer.tally->loads += block->loads;
+    tracer.tally->stores += block->stores;
+    book_block(core, block->length);
+}
+
 void tracer_start_recording(void)
 {
+    process_forget_runs();
     counts_forget();
     forget_runs();
     caches_forget();
@@ -134,15 +160,17 @@ void tracer_start_recording(void)
     output_flush();
 }
 
-static void end_run(bool is_stopped)
+void tracer_end_run(bool is_stopped)
 {
     if (tracer.is_recording) {
         if (tracer.running != &no_core) {
-            end_piece(tracer.running);
+            tracer_end_piece(tracer.running);
             counts_leave_context(tracer.running);
         }
         for (unsigned i = 0; i < tracer.core_count; i++)
             OUTPUT(&tracer.cores[i], CORE_STOP, 0);
+        if (tracer.plan.is_process)
+            process_send_runs();
         counts_send();
         caches_send();
         output_end(is_stopped);
@@ -153,27 +181,30 @@ static void end_run(bool is_stopped)
 
 void tracer_stop_machine(void)
 {
-    end_run(true);
+    tracer_end_run(true);
     kill(getpid(), SIGTERM);
 }
 
 /* The cores have stopped. */
 void tracer_finish(void)
 {
-    if (tracer.has_ended)
+    if (tracer.plan.is_process)
+        process_finish(0);
+    if (tracer.has_ended || tracer.plan.is_process)
         return;
     tracer.now += tracer.tally->executed;
     book_block(tracer.running, tracer.tally->executed);
-    end_run(false);
+    tracer_end_run(false);
 }
 
-plugin_translator *tracer_install(const char *plan_descriptor, unsigned cores)
+plugin_translator *tracer_install(const char *plan_path, unsigned cores)
 {
-    int file = (int)strtol(plan_descriptor, NULL, 10);
+    int file = open(plan_path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     const struct plan *plan = fstat(file, &status) == 0 ? mmap(NULL, (size_t)status.st_size,
                                                                PROT_READ, MAP_PRIVATE, file, 0)
                                                         : MAP_FAILED;
+    close(file);
     if (plan == MAP_FAILED || cores > MAX_CORES)
         return NULL;
     const struct plan_function *functions = (const void *)(plan + 1);
@@ -182,8 +213,8 @@ plugin_translator *tracer_install(const char *plan_descriptor, unsigned cores)
     tracer.vectors = (const void *)(tracer.mappings + plan->mapping_count);
     tracer.functions = g_new0(struct function, plan->function_count);
     for (uint32_t i = 0; i < plan->function_count; i++)
-        tracer.functions[i] = (struct function){
-            functions[i], (functions[i].address - plan->code_base) >> 1, .has_counts = false};
+        tracer.functions[i] = (struct function){functions[i], function_number(functions[i].address),
+                                                .has_counts = false};
     tracer.core_count = cores;
     for (unsigned i = 0; i < cores; i++) {
         tracer.cores[i].number = i;
@@ -191,5 +222,11 @@ plugin_translator *tracer_install(const char *plan_descriptor, unsigned cores)
     }
     sees_every_block = plan->cache_sets > 0 || plan->lists_blocks;
     caches_start();
+    if (plan->is_process) {
+        process_install();
+        tracer.running = tracer.cores;
+    }
+    if (plan->is_process && !plan->has_start)
+        tracer_start_recording();
     return tracer_translate;
 }

@@ -34,8 +34,9 @@ struct function {
 
 /* An instruction that has been translated. */
 struct step {
-    uint32_t address, bytes;
-    bool is_thumb;
+    uint32_t address;
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
+    const struct isa *isa;
     /* The innermost function when it first ran; and how often it ran in a block that was left
      * early. */
     const struct function *function;
@@ -54,6 +55,10 @@ struct block {
     /* Of the last instruction. */
     enum flow flow;
     uint32_t target;
+    /* Of a Linux program: its loads and stores, and the import that it calls or jumps to by
+     * pointer. */
+    uint32_t loads, stores;
+    struct function *import;
     bool ends_exception, may_go_on, has_run;
     struct step *steps[];
 };
@@ -141,6 +146,7 @@ extern struct tracer {
     /* Where the next count goes. */
     struct function *owner;
     bool is_recording, has_ended, has_faulted;
+    uint32_t exit_status;
     struct plan plan;
     struct function *functions;
     const struct plan_mapping *mappings;
@@ -152,22 +158,45 @@ extern struct tracer {
 /* tracer.c */
 void tracer_start_recording(void);
 void tracer_stop_machine(void);
+void tracer_end_run(bool is_stopped);
 plugin_callback tracer_on_block;
+/* For a whole block of a Linux program. `last` is NULL before a thread's first. */
+void tracer_replay(struct core *core, const struct block *last, struct block *block);
+void tracer_end_piece(struct core *core);
+
+/* process.c. The lock is false, and not taken, in a forked child. */
+void process_install(void);
+void process_finish(int signal_number);
+uint32_t process_address(const struct qemu_plugin_insn *instruction);
+plugin_callback process_on_block;
+bool process_lock(void);
+void process_unlock(void);
+void process_send_runs(void);
+void process_forget_runs(void);
 
 /* translation.c */
 plugin_translator tracer_translate;
 struct function *function_at(uint32_t address);
 void visit_steps(GFunc visitor);
+void spread_runs(struct block *block);
 void forget_runs(void);
+/* A signal's handler starts there. */
+void translation_add_vector(uint32_t address, uint32_t number);
 
 /* calls.c. From the way that one block was left and where the next begins. */
 void follow(struct core *core, struct exit exit, struct block *next);
 void calls_start(struct core *core, struct block *first);
+/* A thread of a Linux program starts inside the call that made it, or in the loader. */
+void calls_start_midway(struct core *core, struct block *first);
 /* Tells the host of the calls that are open as a thread gets the core. */
 void calls_announce(struct core *core);
 
 /* threads.c */
 struct context *context_new(bool is_boot);
+struct context *context_new_named(const char *name);
+void context_rename(struct core *core, const char *name);
+/* Of the one that has the core. */
+void context_end(struct core *core);
 void context_take_core(struct core *core, struct context *context);
 void context_name_after(struct core *core, const struct function *function, bool is_final);
 void context_announce(struct core *core);
@@ -218,6 +247,16 @@ static inline struct exception *top_exception(const struct context *context)
 {
     guint count = context->exceptions->len;
     return count ? &g_array_index(context->exceptions, struct exception, count - 1) : NULL;
+}
+
+static inline uint32_t function_number(uint32_t address)
+{
+    return (address - tracer.plan.code_base) >> !tracer.plan.is_process;
+}
+
+static inline bool step_is_reported(const struct step *step)
+{
+    return step->function && step->function->planned.roles & IS_CHOSEN;
 }
 
 static inline bool has_role(const struct block *block, enum function_role role)

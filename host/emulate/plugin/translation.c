@@ -1,5 +1,6 @@
 /* Turns what QEMU translates into blocks, and asks for the callbacks that each needs. */
 #include "host/emulate/plugin/tracer.h"
+#include "host/search.h"
 
 enum {
     /* QEMU's limit. */
@@ -18,27 +19,23 @@ static GHashTable *expected_isas;
 /* By address: those that calls have shown, outside all symbols. */
 static GHashTable *unnamed_functions;
 
-/* Of items that start with their address, how many lie up to this one. */
-static size_t count_up_to(const void *items, size_t count, size_t size, uint32_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint32_t *)((const char *)items + middle * size) <= address)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
+/* Of struct plan_vector, by address: a Linux program's handlers of signals. */
+static GHashTable *handlers;
+
+#define UP_TO(items, count, address) \
+    count_up_to(items, count, sizeof *(items), sizeof(uint32_t), address)
 
 static struct function *named_function_at(uint32_t address)
 {
-    size_t count = count_up_to(tracer.functions, tracer.plan.function_count,
-                               sizeof *tracer.functions, address);
+    size_t count = UP_TO(tracer.functions, tracer.plan.function_count, address);
     return count > 0 && address < tracer.functions[count - 1].planned.end
                ? &tracer.functions[count - 1]
                : NULL;
+}
+
+static bool is_outside(uint32_t address)
+{
+    return tracer.plan.is_process && address & OUTSIDE_PROGRAM;
 }
 
 struct function *function_at(uint32_t address)
@@ -48,8 +45,9 @@ struct function *function_at(uint32_t address)
     if (!function) {
         function = g_new0(struct function, 1);
         function->planned = (struct plan_function){
-            address, address, tracer.plan.are_unnamed_chosen ? IS_CHOSEN : 0, ""};
-        function->number = (address - tracer.plan.code_base) >> 1;
+            address, address,
+            tracer.plan.are_unnamed_chosen && !is_outside(address) ? IS_CHOSEN : 0, ""};
+        function->number = function_number(address);
         g_snprintf(function->planned.name, sizeof function->planned.name, "0x%08x", address);
         g_hash_table_insert(unnamed_functions, GUINT_TO_POINTER(address), function);
     }
@@ -58,10 +56,31 @@ struct function *function_at(uint32_t address)
 
 static const struct plan_vector *vector_at(uint32_t address)
 {
-    size_t count =
-        count_up_to(tracer.vectors, tracer.plan.vector_count, sizeof *tracer.vectors, address);
+    if (handlers)
+        return g_hash_table_lookup(handlers, GUINT_TO_POINTER(address));
+    size_t count = UP_TO(tracer.vectors, tracer.plan.vector_count, address);
     return count > 0 && tracer.vectors[count - 1].address == address ? &tracer.vectors[count - 1]
                                                                      : NULL;
+}
+
+static void renew_vector(void *key, void *block, void *unused)
+{
+    (void)key;
+    (void)unused;
+    ((struct block *)block)->vector = vector_at(((struct block *)block)->address);
+}
+
+void translation_add_vector(uint32_t address, uint32_t number)
+{
+    handlers = handlers ? handlers : g_hash_table_new(NULL, NULL);
+    if (vector_at(address))
+        return;
+    const struct function *named = named_function_at(address);
+    struct plan_vector *vector = g_new(struct plan_vector, 1);
+    *vector = (struct plan_vector){address, number | g_hash_table_size(handlers) << 8, ""};
+    memcpy(vector->name, (named ? named : function_at(address))->planned.name, sizeof vector->name);
+    g_hash_table_insert(handlers, GUINT_TO_POINTER(address), vector);
+    g_hash_table_foreach(blocks, renew_vector, NULL);
 }
 
 /* For code that both sets could read. In Thumb the upper half is the second. */
@@ -97,8 +116,7 @@ static const struct isa *isa_of(const struct qemu_plugin_tb *translated)
     }
     if (!could_be_thumb)
         return &a32_isa;
-    size_t mapped =
-        count_up_to(tracer.mappings, tracer.plan.mapping_count, sizeof *tracer.mappings, address);
+    size_t mapped = UP_TO(tracer.mappings, tracer.plan.mapping_count, address);
     if (mapped > 0)
         return tracer.mappings[mapped - 1].is_thumb ? &thumb_isa : &a32_isa;
     const struct isa *expected = g_hash_table_lookup(expected_isas, GUINT_TO_POINTER(address));
@@ -118,21 +136,55 @@ static void expect_successors(const struct instruction *instruction)
                             (void *)(instruction->target & 1 ? &thumb_isa : &a32_isa));
 }
 
-static struct step *step_for(uint32_t address, uint32_t bytes, bool is_in_thumb)
+static guint hash_step(const void *step)
 {
-    void *key = GSIZE_TO_POINTER((uint64_t)address << 32 | bytes);
-    struct step *step = g_hash_table_lookup(steps, key);
+    return ((const struct step *)step)->address;
+}
+
+static gboolean is_same_step(const void *first, const void *second)
+{
+    return memcmp(first, second, offsetof(struct step, bytes) + MAX_INSTRUCTION_BYTES) == 0;
+}
+
+/* Before a page's end QEMU looks ahead, and gives those bytes to the last instruction. */
+static struct step *step_for(const struct instruction *instruction, const uint8_t *bytes)
+{
+    static const struct function libraries = {.planned = {OUTSIDE_PROGRAM, .roles = IS_CHOSEN}};
+    struct step wanted = {instruction->address, .isa = instruction->isa};
+    memcpy(wanted.bytes, bytes, instruction->size);
+    struct step *step = g_hash_table_lookup(steps, &wanted);
     if (!step) {
-        step = g_new(struct step, 1);
-        *step = (struct step){address, bytes, is_in_thumb, named_function_at(address), 0};
-        g_hash_table_insert(steps, key, step);
+        wanted.function =
+            !is_outside(wanted.address) ? named_function_at(wanted.address) : &libraries;
+        g_hash_table_add(steps, step = g_memdup2(&wanted, sizeof wanted));
     }
     return step;
 }
 
-static struct block *block_for(struct step *const *own, const struct instruction *last,
+static void finish_process_block(struct block *block, const struct instruction *decoded)
+{
+    const struct instruction *last = &decoded[block->length - 1];
+    struct function *pointer = last->traits & HAS_FIXED_OPERAND && last->flow != FLOW_ON &&
+                                       !is_outside(block->address) && !has_role(block, IS_IMPORT)
+                                   ? named_function_at(last->target)
+                                   : NULL;
+    block->import = pointer && pointer->planned.roles & IS_POINTER ? pointer : NULL;
+    block->target |= block->address & OUTSIDE_PROGRAM;
+    /* QEMU runs it once for each round. */
+    if (last->traits & REPEATS) {
+        block->flow = FLOW_JUMP;
+        block->target = last->address;
+    }
+    for (uint64_t i = 0; i < block->length; i++) {
+        block->loads += decoded[i].loads;
+        block->stores += decoded[i].stores;
+    }
+}
+
+static struct block *block_for(struct step *const *own, const struct instruction *decoded,
                                size_t length)
 {
+    const struct instruction *last = &decoded[length - 1];
     g_autoptr(GBytes) key = g_bytes_new(own, length * sizeof(void *));
     struct block *block = g_hash_table_lookup(blocks, key);
     if (block)
@@ -145,13 +197,15 @@ static struct block *block_for(struct step *const *own, const struct instruction
         .function = named_function_at(own[0]->address),
         .vector = vector_at(own[0]->address),
         .flow = last->flow,
-        .target = last->target & ~1U,
+        .target = instruction_target(last),
         /* QEMU may start a block inside an IT block. */
         .may_go_on = last->flow == FLOW_ON || last->traits & IS_CONDITIONAL ||
                      (last->isa == &thumb_isa && length <= MAX_IT_BLOCK),
         .ends_exception = last->traits & IS_PRIVILEGED_FLOW && last->flow != FLOW_ON,
     };
     memcpy(block->steps, own, length * sizeof(void *));
+    if (tracer.plan.is_process)
+        finish_process_block(block, decoded);
     g_hash_table_insert(blocks, g_steal_pointer(&key), block);
     return block;
 }
@@ -176,31 +230,32 @@ static void watch_stack(struct qemu_plugin_insn *translated, const struct instru
 static void decode_all(const struct qemu_plugin_tb *translated, size_t count,
                        struct instruction *decoded, struct step **own)
 {
-    const struct isa *isa = isa_of(translated);
+    const struct isa *isa = tracer.plan.is_process ? &x86_64_isa : isa_of(translated);
     unsigned state = 0;
     for (size_t i = 0; i < count; i++) {
         const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
-        uint32_t address = (uint32_t)qemu_plugin_insn_vaddr(instruction);
-        uint32_t bytes = plugin_instruction_bytes(instruction);
-        uint32_t in_memory = GUINT32_TO_LE(bytes);
-        if (!isa->decode((const uint8_t *)&in_memory, sizeof in_memory, address, &state,
-                         &decoded[i]))
-            decoded[i] = (struct instruction){.isa = isa, .address = address, .size = 4};
+        uint32_t address = tracer.plan.is_process ? process_address(instruction)
+                                                  : (uint32_t)qemu_plugin_insn_vaddr(instruction);
+        uint8_t bytes[MAX_INSTRUCTION_BYTES];
+        plugin_copy_instruction(instruction, bytes);
+        if (!isa->decode(bytes, sizeof bytes, address, &state, &decoded[i]))
+            decoded[i] = (struct instruction){
+                .isa = isa,
+                .address = address,
+                .size = (uint8_t)MIN(qemu_plugin_insn_size(instruction), sizeof bytes)};
         if (tracer.plan.mapping_count == 0)
             expect_successors(&decoded[i]);
-        /* Before a page's end QEMU looks ahead, and gives those bytes to this instruction. */
-        own[i] =
-            step_for(address, decoded[i].size == 2 ? bytes & 0xffff : bytes, isa == &thumb_isa);
+        own[i] = step_for(&decoded[i], bytes);
     }
 }
 
 /* QEMU leaves a block early at an access to a device, or a fault. So each instruction that can be
  * the last adds those since the one before. */
-void tracer_translate(struct qemu_plugin_tb *translated)
+static void translate(struct qemu_plugin_tb *translated)
 {
     if (!blocks) {
         blocks = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-        steps = g_hash_table_new(NULL, NULL);
+        steps = g_hash_table_new(hash_step, is_same_step);
         expected_isas = g_hash_table_new(NULL, NULL);
     }
     struct instruction decoded[MAX_INSTRUCTIONS];
@@ -210,14 +265,16 @@ void tracer_translate(struct qemu_plugin_tb *translated)
         return;
     decode_all(translated, count, decoded, own);
     for (size_t first = 0, end = 0, counted = 0; first < count; first = end) {
-        while (end < count && own[end]->function == own[first]->function)
+        while (end < count &&
+               named_function_at(own[end]->address) == named_function_at(own[first]->address))
             end++;
-        struct block *block = block_for(own + first, &decoded[end - 1], end - first);
+        struct block *block = block_for(own + first, &decoded[first], end - first);
+        plugin_callback *on_block = tracer.plan.is_process ? process_on_block : tracer_on_block;
         if (first == 0)
-            plugin_call_at_block(translated, tracer_on_block, block);
+            plugin_call_at_block(translated, on_block, block);
         else
-            plugin_call_at(qemu_plugin_tb_get_insn(translated, first), tracer_on_block, block);
-        for (size_t i = first; i < end; i++) {
+            plugin_call_at(qemu_plugin_tb_get_insn(translated, first), on_block, block);
+        for (size_t i = first; i < end && !tracer.plan.is_process; i++) {
             struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
             unsigned traits = decoded[i].traits;
             watch_stack(instruction, &decoded[i], own[i]);
@@ -237,11 +294,18 @@ void tracer_translate(struct qemu_plugin_tb *translated)
     }
 }
 
-static void spread_runs(void *key, void *value, void *unused)
+void tracer_translate(struct qemu_plugin_tb *translated)
 {
-    (void)key;
-    (void)unused;
-    struct block *block = value;
+    if (!tracer.plan.is_process) {
+        translate(translated);
+    } else if (process_lock()) {
+        translate(translated);
+        process_unlock();
+    }
+}
+
+void spread_runs(struct block *block)
+{
     for (uint64_t i = 0; i < block->length; i++)
         block->steps[i]->executions += block->runs;
     block->runs = 0;
@@ -251,7 +315,9 @@ void visit_steps(GFunc visitor)
 {
     if (!blocks)
         return;
-    g_hash_table_foreach(blocks, spread_runs, NULL);
+    g_autoptr(GList) all_blocks = g_hash_table_get_values(blocks);
+    for (const GList *item = all_blocks; item; item = item->next)
+        spread_runs(item->data);
     g_autoptr(GList) all = g_hash_table_get_values(steps);
     g_list_foreach(all, visitor, NULL);
 }
