@@ -57,13 +57,20 @@ GArray *stream_copy_unused_turns(const struct stream *stream);
 
 void stream_archive(struct stream *stream, struct archive *archive);
 
-/* Reads the next record if it is an entry or a return. Caller: there is one in the frame. */
-static inline bool stream_read_call(struct stream *stream, struct event *event)
+struct call_record {
+    uint64_t distance_ticks;
+    bool is_entry;
+    uint32_t function;
+};
+
+/* Returns the record after it, or NULL unless it is an entry or a return. Caller: `in` is before
+ * the frame's end. */
+static inline const uint8_t *stream_decode_call(struct stream *stream, const uint8_t *in,
+                                                struct call_record *call)
 {
-    const uint8_t *in = stream->next;
     unsigned tag = *in & 3;
     if (tag == RTS_TAG_TYPED)
-        return false;
+        return NULL;
     /* A head of one or two bytes without a branch: which it is cannot be predicted. */
     uint64_t is_long = in[0] >> 7;
     uint64_t head = (in[0] & 0x7fU) | ((uint64_t)in[1] << 7 & -is_long);
@@ -71,9 +78,8 @@ static inline bool stream_read_call(struct stream *stream, struct event *event)
         head = varint_read(&in);
     else
         in += 1 + is_long;
-
-    event->type = EVENT_RETURN;
-    if (tag != RTS_TAG_RETURN) {
+    *call = (struct call_record){head >> 2, tag != RTS_TAG_RETURN, 0};
+    if (call->is_entry) {
         uint8_t low = *in++;
         bool is_sent = tag == RTS_TAG_ENTER;
         uint64_t high = is_sent ? *in : stream->recent[low];
@@ -83,14 +89,23 @@ static inline bool stream_read_call(struct stream *stream, struct event *event)
             stream->recent[low] = (uint8_t)high;
             in += is_sent;
         }
-        event->type = EVENT_ENTER;
-        event->function = (uint32_t)(high << 8 | low) & INT32_MAX;
+        call->function = (uint32_t)(high << 8 | low) & INT32_MAX;
     }
-    if (G_UNLIKELY(in > stream->end || head >> 34))
+    return G_UNLIKELY(in > stream->end || head >> 34) ? NULL : in;
+}
+
+/* Reads the next record if it is an entry or a return. Caller: there is one in the frame. */
+static inline bool stream_read_call(struct stream *stream, struct event *event)
+{
+    struct call_record call;
+    const uint8_t *next = stream_decode_call(stream, stream->next, &call);
+    if (!next)
         return false;
-    stream->next = in;
-    stream->ticks += head >> 2;
+    stream->next = next;
+    stream->ticks += call.distance_ticks;
     stream->sequence++;
+    event->type = call.is_entry ? EVENT_ENTER : EVENT_RETURN;
+    event->function = call.function;
     event->time_ns = timebase_ns(&stream->timebase, stream->ticks);
     return true;
 }

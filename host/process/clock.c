@@ -40,8 +40,9 @@ static struct clock_reading read_both(void)
 uint64_t process_clock_read(struct process_clock *clock)
 {
     clock->latest = read_both();
-    clock->ns_per_tick = (int64_t)(((unsigned __int128)(clock->latest.ns - clock->first.ns) << 32) /
-                                   MAX(clock->latest.ticks - clock->first.ticks, 1));
+    clock->ns_per_tick =
+        (int64_t)(((unsigned __int128)(clock->latest.ns - clock->first.ns) << CLOCK_FRACTION_BITS) /
+                  MAX(clock->latest.ticks - clock->first.ticks, 1));
     return clock->latest.ns;
 }
 

@@ -5,11 +5,15 @@
 #include "host/error.h"
 #include "protocol/process.h"
 
+enum {
+    /* Of `ns_per_tick`. */
+    CLOCK_FRACTION_BITS = 56,
+};
+
 struct process_clock {
     struct clock_reading {
         uint64_t ticks, ns;
     } first, latest;
-    /* With 32 bits of fraction. */
     int64_t ns_per_tick;
 };
 
@@ -20,7 +24,9 @@ uint64_t process_clock_read(struct process_clock *clock);
 
 static inline int64_t process_clock_span(const struct process_clock *clock, int64_t ticks)
 {
-    return (int64_t)((__int128)ticks * clock->ns_per_tick >> 32);
+    /* The upper half of a product costs no shift. */
+    return (int64_t)((__int128)(ticks * (1 << (64 - CLOCK_FRACTION_BITS))) * clock->ns_per_tick >>
+                     64);
 }
 
 static inline uint64_t process_clock_ns(const struct process_clock *clock, uint64_t ticks)

@@ -224,6 +224,6 @@ struct switch_source *estimated_switches_new(struct shared *shared, struct proce
                                         NULL};
     shared->process->reads_cpu_time = true;
     shared->process->longest_gap_ticks =
-        (uint32_t)(((int64_t)LONGEST_GAP_NS << 32) / MAX(clock->ns_per_tick, 1));
+        (uint32_t)(((__int128)LONGEST_GAP_NS << CLOCK_FRACTION_BITS) / MAX(clock->ns_per_tick, 1));
     return &self->source;
 }

@@ -12,7 +12,7 @@ void call_stack_clear(struct call_stack *stack)
 }
 
 /* Makes room for a call above that depth. */
-static void reserve(struct call_stack *stack, uint32_t depth)
+__attribute__((noinline)) static void reserve(struct call_stack *stack, uint32_t depth)
 {
     if (depth + 2 <= stack->capacity)
         return;
@@ -23,7 +23,8 @@ static void reserve(struct call_stack *stack, uint32_t depth)
 static inline void open_call(struct call_stack *stack, struct ledger *ledger, struct call *call)
 {
     const struct call *caller = call - 1;
-    call->edge = sums_edge(ledger->sums, caller->edge->callee, call->function);
+    call->edge = sums_hashed_edge(ledger->sums, caller->edge->callee, call->function,
+                                  hash_of_edge(stack->scope, caller->function, call->function));
     call->edge->open_calls++;
     call->edge->callee->open_calls++;
     call->path =
@@ -36,8 +37,7 @@ static inline void close_call(const struct call_stack *stack, struct call *call,
     struct edge_sum *edge = call->edge;
     struct function_sum *sum = edge->callee;
     int64_t cpu_ns = now.cpu_ns - call->booked.cpu_ns;
-    sum->self_ns += cpu_ns;
-    edge->caller->self_ns -= cpu_ns;
+    edge->every_ns += cpu_ns;
     stack->context->paths.nodes[call->path].total_ns += cpu_ns;
     if (--edge->open_calls == 0)
         edge->total_ns += cpu_ns;
@@ -95,8 +95,6 @@ void call_stack_enter(struct call_stack *stack, struct ledger *ledger, struct in
     *call = (struct call){.function = function, .entered = now, .booked = now};
     open_call(stack, ledger, call);
     call->edge->calls++;
-    call->edge->callee->calls++;
-    call->edge->caller->calls_made++;
     stack->context->paths.nodes[call->path].calls++;
     if (G_UNLIKELY(ledger->observer.call_began))
         ledger->observer.call_began(ledger->observer.self,
@@ -118,8 +116,9 @@ void call_stack_resume(struct call_stack *stack, struct ledger *ledger, struct i
     open_call(stack, ledger, call);
 }
 
-static void tell_observer(const struct call_stack *stack, const struct ledger *ledger,
-                          struct instant now, bool has_returned)
+__attribute__((noinline)) static void tell_observer(const struct call_stack *stack,
+                                                    const struct ledger *ledger, struct instant now,
+                                                    bool has_returned)
 {
     const struct call *call = &stack->calls[stack->depth];
     int64_t total_ns = now.cpu_ns - call->entered.cpu_ns;

@@ -130,16 +130,11 @@ __attribute__((noinline)) static void apply_other(struct profile *profile, struc
 void profile_apply(struct profile *profile, const struct event *event)
 {
     struct core *core = &profile->cores[event->stream];
-    const struct cost *costs = profile->costs.of;
-    if (event->type == EVENT_ENTER && G_LIKELY(core->active)) {
-        core->debt += costs[RTS_COST_ENTRY].before;
-        call_stack_enter(core->active, &profile->ledger, instant_of(core, event), event->function);
-        core->debt += costs[RTS_COST_ENTRY].after;
-    } else if (G_LIKELY(event->type == EVENT_RETURN && core->active)) {
-        core->debt += costs[RTS_COST_RETURN].before;
-        call_stack_return(core->active, &profile->ledger, instant_of(core, event));
-        core->debt += costs[RTS_COST_RETURN].after;
-    } else {
+    if ((event->type != EVENT_ENTER && event->type != EVENT_RETURN) || !core->active) {
         apply_other(profile, core, event);
+        return;
     }
+    struct call_clock clock = call_clock_of(profile, core);
+    apply_call(profile, &clock, event->time_ns, event->type == EVENT_ENTER, event->function);
+    core->debt = clock.debt;
 }

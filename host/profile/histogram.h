@@ -10,11 +10,14 @@ enum {
     HISTOGRAM_BUCKETS = (64 - HISTOGRAM_STEP_BITS) << HISTOGRAM_STEP_BITS,
 };
 
-/* Holds only the range of buckets that it has needed. All zero is empty. Save and clear it before
- * a count can overflow: saved counts have 64 bits. */
+/* Holds only the range of buckets that it has needed, and a byte for each: times on real hardware
+ * spread over a thousand, and there is one of these for each function in each thread. All zero is
+ * empty. Save and clear it before 2^32 values. */
 struct histogram {
-    uint32_t *counts;
+    uint8_t *counts;
     uint32_t first_bucket, bucket_count;
+    /* How often each count has run over, by bucket; or NULL. */
+    GArray *carries;
 };
 
 /* Values below 128 have a bucket each. */
@@ -24,8 +27,9 @@ static inline uint32_t histogram_bucket_of(uint64_t value)
     return (shift << HISTOGRAM_STEP_BITS) + (uint32_t)(value >> shift);
 }
 
-/* Returns the bytes that it grew by. */
+/* All three return the bytes that it grew by. */
 size_t histogram_widen(struct histogram *histogram, uint32_t bucket);
+size_t histogram_carry(struct histogram *histogram, uint32_t bucket);
 
 static inline size_t histogram_add(struct histogram *histogram, uint64_t value)
 {
@@ -33,7 +37,8 @@ static inline size_t histogram_add(struct histogram *histogram, uint64_t value)
     size_t growth = 0;
     if (G_UNLIKELY(bucket - histogram->first_bucket >= histogram->bucket_count))
         growth = histogram_widen(histogram, bucket);
-    histogram->counts[bucket - histogram->first_bucket]++;
+    if (G_UNLIKELY(++histogram->counts[bucket - histogram->first_bucket] == 0))
+        growth += histogram_carry(histogram, bucket);
     return growth;
 }
 

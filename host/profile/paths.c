@@ -35,8 +35,8 @@ void path_tree_clear(struct path_tree *tree, struct path_budget *budget)
     *tree = (struct path_tree){0};
 }
 
-uint32_t path_tree_add(struct path_tree *tree, struct path_budget *budget, uint32_t parent,
-                       uint32_t function)
+__attribute__((noinline)) uint32_t path_tree_add(struct path_tree *tree, struct path_budget *budget,
+                                                 uint32_t parent, uint32_t function)
 {
     if (tree->nodes[parent].function == FUNCTION_OVERFLOW)
         return PATH_NOWHERE;

@@ -119,6 +119,7 @@ const struct profile_results *profile_settle(struct profile *profile, int64_t no
 {
     book_cores(profile, now_ns);
     visit_stacks(profile, is_last ? book_open_calls : unbind_if_bound, &now_ns);
+    sums_settle(&profile->results.sums);
     return &profile->results;
 }
 

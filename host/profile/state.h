@@ -187,6 +187,40 @@ static inline int64_t profile_ns(const struct profile *profile, uint64_t low, ui
                           : timebase_ns(&profile->timebase, origin + MIN(ticks - origin, most));
 }
 
+/* What turns the stamps of a core's calls into instants. `debt` goes back to the core. */
+struct call_clock {
+    struct call_stack *stack;
+    int64_t lag_ns, debt;
+    struct cost entry, exit;
+};
+
+static inline struct call_clock call_clock_of(const struct profile *profile,
+                                              const struct core *core)
+{
+    return (struct call_clock){core->active, core->cpu_lag_ns, core->debt,
+                               profile->costs.of[RTS_COST_ENTRY],
+                               profile->costs.of[RTS_COST_RETURN]};
+}
+
+static inline struct instant pay_for_probe(struct call_clock *clock, struct cost cost,
+                                           int64_t time_ns)
+{
+    int64_t debt = clock->debt + cost.before;
+    clock->debt = debt + cost.after;
+    return (struct instant){time_ns - clock->lag_ns - (debt >> COST_FRACTION_BITS), time_ns};
+}
+
+static inline void apply_call(struct profile *profile, struct call_clock *clock, int64_t time_ns,
+                              bool is_entry, uint32_t function)
+{
+    if (is_entry)
+        call_stack_enter(clock->stack, &profile->ledger,
+                         pay_for_probe(clock, clock->entry, time_ns), function);
+    else
+        call_stack_return(clock->stack, &profile->ledger,
+                          pay_for_probe(clock, clock->exit, time_ns));
+}
+
 static inline void ensure_bound(struct profile *profile, struct call_stack *stack)
 {
     if (!stack->scope)

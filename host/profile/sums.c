@@ -13,25 +13,40 @@ static void init_table(struct sum_table *table, uint32_t slots)
     *table = (struct sum_table){g_new0(struct sum_slot, slots), slots - 1, 0};
 }
 
-static void grow(struct sum_table *table)
+static struct sum_slot *place_of(const struct sums *sums, const struct sum_table *table,
+                                 struct sum_slot slot)
+{
+    const struct edge_sum *edge = slot.sum;
+    return table != &sums->edges
+               ? sum_table_find(table, slot.key)
+               : sum_table_find_from(
+                     table, slot.key,
+                     hash_of_edge(edge->caller->scope, edge->caller->function, (uint32_t)slot.key));
+}
+
+static void grow(struct sums *sums, struct sum_table *table)
 {
     struct sum_table old = *table;
     init_table(table, 2 * (old.mask + 1));
     table->count = old.count;
     for (uint32_t i = 0; i <= old.mask; i++)
         if (old.slots[i].sum)
-            *sum_table_find(table, old.slots[i].key) = old.slots[i];
+            *place_of(sums, table, old.slots[i]) = old.slots[i];
     g_free(old.slots);
+}
+
+static void *insert(struct sums *sums, struct sum_table *table, struct sum_slot slot, size_t size)
+{
+    if (++table->count > table->mask / SLOTS_PER_SUM)
+        grow(sums, table);
+    sums->bytes += size + (size_t)2 * SLOTS_PER_SUM * sizeof slot;
+    *place_of(sums, table, slot) = slot;
+    return slot.sum;
 }
 
 static void *add(struct sums *sums, struct sum_table *table, uint64_t key, size_t size)
 {
-    if (++table->count > table->mask / SLOTS_PER_SUM)
-        grow(table);
-    sums->bytes += size + (size_t)2 * SLOTS_PER_SUM * sizeof(struct sum_slot);
-    struct sum_slot *slot = sum_table_find(table, key);
-    *slot = (struct sum_slot){key, g_malloc0(size)};
-    return slot->sum;
+    return insert(sums, table, (struct sum_slot){key, g_malloc0(size)}, size);
 }
 
 void *sum_table_next(const struct sum_table *table, size_t *index)
@@ -107,13 +122,27 @@ struct function_sum *sums_function(struct sums *sums, const struct scope *scope,
     return sum;
 }
 
-struct edge_sum *sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function)
+__attribute__((noinline)) struct edge_sum *
+sums_add_edge(struct sums *sums, struct function_sum *caller, uint32_t function)
 {
-    struct edge_sum *edge =
-        add(sums, &sums->edges, (uint64_t)caller->key << 32 | function, sizeof *edge);
-    edge->caller = caller;
-    edge->callee = sums_function(sums, caller->scope, function);
-    return edge;
+    struct edge_sum *edge = g_new(struct edge_sum, 1);
+    *edge = (struct edge_sum){caller, sums_function(sums, caller->scope, function), .calls = 0};
+    return insert(sums, &sums->edges, (struct sum_slot){key_of_edge(caller, function), edge},
+                  sizeof *edge);
+}
+
+void sums_settle(struct sums *sums)
+{
+    size_t index = 0;
+    for (struct function_sum *sum; (sum = sum_table_next(&sums->functions, &index));)
+        sum->calls = sum->calls_made = sum->self_ns = 0;
+    index = 0;
+    for (const struct edge_sum *edge; (edge = sum_table_next(&sums->edges, &index));) {
+        edge->callee->calls += edge->calls;
+        edge->callee->self_ns += edge->every_ns;
+        edge->caller->calls_made += edge->calls;
+        edge->caller->self_ns -= edge->every_ns;
+    }
 }
 
 struct count_sum *sums_counts(struct sums *sums, const struct function_sum *function)

@@ -43,6 +43,8 @@ struct edge_sum {
     struct function_sum *caller, *callee;
     uint32_t open_calls;
     int64_t calls, total_ns;
+    /* As the total, but with each of recursive calls. */
+    int64_t every_ns;
 };
 
 /* What the hardware counters counted in a function's own body. */
@@ -84,6 +86,9 @@ struct measure *sums_measure(struct sums *sums, enum measure_kind kind, int64_t 
 void sums_add_measure(struct sums *sums, enum measure_kind kind, int64_t subject, int64_t ns,
                       struct occasion occasion);
 
+/* Sets the functions' calls and self times from the edges, which alone the engine keeps up. */
+void sums_settle(struct sums *sums);
+
 /* Walks a table: `*index` starts at 0. NULL after the last. */
 void *sum_table_next(const struct sum_table *table, size_t *index);
 
@@ -93,22 +98,45 @@ static inline uint32_t hash_of_pair(uint64_t pair)
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static inline struct sum_slot *sum_table_find(const struct sum_table *table, uint64_t key)
+static inline struct sum_slot *sum_table_find_from(const struct sum_table *table, uint64_t key,
+                                                   uint32_t hash)
 {
-    uint32_t index = hash_of_pair(key ^ key >> 29);
-    for (;; index++) {
-        struct sum_slot *slot = &table->slots[index & table->mask];
+    for (;; hash++) {
+        struct sum_slot *slot = &table->slots[hash & table->mask];
         if (G_LIKELY(slot->key == key) || !slot->sum)
             return slot;
     }
 }
 
+static inline struct sum_slot *sum_table_find(const struct sum_table *table, uint64_t key)
+{
+    return sum_table_find_from(table, key, hash_of_pair(key ^ key >> 29));
+}
+
+/* It needs nothing from the caller's own look-up, so the processor can overlap the two. */
+static inline uint32_t hash_of_edge(const struct scope *scope, uint32_t caller, uint32_t callee)
+{
+    return hash_of_pair((uint64_t)(caller + scope->key * 40503U) << 20 ^ callee);
+}
+
+static inline uint64_t key_of_edge(const struct function_sum *caller, uint32_t function)
+{
+    return (uint64_t)caller->key << 32 | function;
+}
+
+static inline struct edge_sum *sums_hashed_edge(struct sums *sums, struct function_sum *caller,
+                                                uint32_t function, uint32_t hash)
+{
+    struct edge_sum *edge =
+        sum_table_find_from(&sums->edges, key_of_edge(caller, function), hash)->sum;
+    return G_LIKELY(edge) ? edge : sums_add_edge(sums, caller, function);
+}
+
 static inline struct edge_sum *sums_edge(struct sums *sums, struct function_sum *caller,
                                          uint32_t function)
 {
-    struct edge_sum *edge =
-        sum_table_find(&sums->edges, (uint64_t)caller->key << 32 | function)->sum;
-    return G_LIKELY(edge) ? edge : sums_add_edge(sums, caller, function);
+    return sums_hashed_edge(sums, caller, function,
+                            hash_of_edge(caller->scope, caller->function, function));
 }
 
 #endif

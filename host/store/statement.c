@@ -2,6 +2,10 @@
 
 enum {
     COMPRESSION_LEVEL = 1,
+    /* Real times jitter, so matches are short: looking for them all takes twice as long, and saves
+     * an eighth. */
+    SHORTEST_MATCH = 7,
+    MATCH_TABLE_BITS = 9,
     /* No blob comes near it: a larger size is damage. */
     MAX_PLAIN_BYTES = 1 << 30,
 };
@@ -136,6 +140,8 @@ struct value store_compress(struct store *store, const GByteArray *plain, GByteA
     if (!store->compressor) {
         store->compressor = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
+        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_hashLog, MATCH_TABLE_BITS);
         ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag, true);
     }
     g_byte_array_set_size(out, (guint)ZSTD_compressBound(plain->len));
