@@ -17,6 +17,8 @@ enum {
     RTS_MAX_THREAD_RINGS = 65535,
     RTS_MAX_PROCESS_FUNCTIONS = 1 << 23,
     RTS_COMM_BYTES = 16,
+    /* Of `ns_per_tick`. */
+    RTS_TICK_FRACTION_BITS = 56,
     /* In place of a question, while the host answers it. */
     RTS_QUESTION_TAKEN = 1,
 };
@@ -41,7 +43,7 @@ static inline uint32_t rts_lap_of(uint32_t position)
 /* Stamps are the lower half of the time-stamp counter. After a long gap comes a clock record. */
 enum rts_clock_field {
     RTS_CLOCK_HIGH,
-    /* These only with `reads_cpu_time`. The last is how long reading them took. */
+    /* The thread's. The last is how long reading them took. */
     RTS_CLOCK_CPU_NS_LOW,
     RTS_CLOCK_CPU_NS_HIGH,
     RTS_CLOCK_PROCESSOR,
@@ -54,7 +56,7 @@ struct rts_thread_ring {
     /* The thread pointer and the kernel's id of the thread that fills it. */
     uint64_t owner;
     int32_t tid;
-    /* With `reads_cpu_time`. */
+    /* With `lacks_switches`. */
     char name[RTS_COMM_BYTES];
     /* The host has read up to here. Both sides wait on and wake such words as futexes. */
     _Alignas(RTS_CACHE_LINE_BYTES) uint32_t tail;
@@ -66,9 +68,12 @@ struct rts_thread_ring {
 struct rts_process {
     uint64_t magic;
     int32_t pid, host_pid;
-    uint32_t longest_gap_ticks;
+    /* After a longer gap between records a thread reads its CPU time. The first holds while it
+     * often leaves its core, and the second once it has not for a while. */
+    uint32_t restless_gap_ticks, calm_gap_ticks;
+    int64_t ns_per_tick;
     /* The host gets no switches from the kernel. */
-    bool reads_cpu_time;
+    bool lacks_switches;
     uint32_t is_closed;
 
     /* The host clears it and sleeps. */

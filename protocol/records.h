@@ -79,7 +79,7 @@
       F(cores, "it has this many streams, from the frame's own upward") \
       F(code_base, "the address of function number 0") \
       F(code_shift, "with compiler probes, function n holds the address code_base + (n << code_shift)") \
-      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock; bit 2: the emulator traces it, and a tick is an instruction; bit 3: its switches are estimates")) \
+      F(flags, "bit 0: emulated; bit 1: the cores take turns on one clock; bit 2: the emulator traces it, and a tick is an instruction; bit 3: its switches are estimates; bit 4: it is a Linux program")) \
     R(END, end, 27, "", "The firmware has ended and sent all it had. Alone in an end frame.", \
       F(is_fault, "1 after a fault") \
       F(status, "the exit status, or the signal that has ended a Linux program") \
@@ -228,9 +228,10 @@
       F(skew, "the most ticks by which a core has read less than another had before") \
       F(ticking, "a bit for each core that has had a tick") \
       F(hook_faults, "bit 0: an interrupt had no exit; bit 1: no entry; bit 2: the drain ran outside one")) \
-    R(RAN, ran, 60, "", "The thread has had more CPU time since its last record than the switches show.", \
+    R(RAN, ran, 60, "", "The thread has had more or less CPU time since its last record than the switches show.", \
       F(ticks, "how much") \
-      F(core, "the core that was not idle for that long")) \
+      F(core, "the core that was not idle for that long") \
+      F(is_less, "1 if the thread was away for that long")) \
     R(LIBRARY, library, 61, "a piece of its build id, in 40 hexadecimal digits, and then of its path", "A Linux program has loaded a file with probes. In a catalog frame.", \
       F(first_function, "the number of its first probe") \
       F(base_low, "where it lies, bits 0 to 31") \
@@ -291,6 +292,7 @@ enum {
     RTS_IMAGE_TAKES_TURNS = 2,
     RTS_IMAGE_AGENTLESS = 4,
     RTS_IMAGE_ESTIMATES_SWITCHES = 8,
+    RTS_IMAGE_IS_LINUX = 16,
     RTS_COST_FRACTION_BITS = 12,
 };
 

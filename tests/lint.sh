@@ -33,7 +33,7 @@ tidy() {
 host_code() {
     local flags
     read -ra flags <<<"$(make -s host-flags)"
-    { find host protocol tests/{support,system,unit,fuzz} -name '*.c' && ls tests/bench/*.c tests/bench/*/linux_main.c; } |
+    { find host protocol tests/{support,system,unit,fuzz,programs} -name '*.c' && ls tests/bench/*.c tests/bench/*/linux_main.c; } |
         tidy "${flags[@]}"
 }
 
@@ -49,7 +49,7 @@ virt_code() {
         tests/bench/barectf/config.yaml || return
     eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone system-flags))"
     flags=("${flags[@]/-march=*/-mcpu=cortex-a15}" "${BARE_METAL[@]}" -isystem "$headers" -Itests/bench/probe_cost)
-    find boards kernel-hooks target tests/firmware tests/bench/*/ -name '*.c' ! -name linux_main.c |
+    find boards kernel-hooks target tests/firmware tests/bench/*/ -name '*.c' ! -path '*linux*' |
         grep -vF "${CORTEX_M[@]/#/-e}" | tidy "${flags[@]}" || return
     local library
     library=$(echo /usr/include/newlib/c++/*)
@@ -62,6 +62,13 @@ an521_code() {
     eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone BOARD=mps2-an521 system-flags))"
     find boards/mps2-an521 target/arch/{armv8m,cortex-m} -name '*.c' ! -name start.c ! -name atomics.c |
         tidy "${flags[@]}" "${BARE_METAL[@]}"
+}
+
+linux_code() {
+    local flags
+    eval "flags=($(make -s -f target/firmware.mk APP=target/demos/drone BOARD=linux system-flags))"
+    find target/{agent,arch}/linux -name '*.c' | tidy "${flags[@]}" --target=x86_64-linux-gnu -mfsgsbase -Wno-unknown-attributes -Wno-unknown-pragmas -Wno-missing-prototypes &&
+        echo tests/programs/throws.cpp | tidy -std=gnu++17 -Wall -Wextra -Werror
 }
 
 # What is built only with the kit.
@@ -81,6 +88,6 @@ protocol_page() {
     diff <("$BUILD/print_tables") <(sed -n '/^| Type | Record/,/^$/p' docs/protocol.md | sed '/^$/d')
 }
 
-for linter in formatting shell_scripts host_code virt_code an521_code kit_code page_scripts protocol_page; do
+for linter in formatting shell_scripts host_code virt_code an521_code linux_code kit_code page_scripts protocol_page; do
     check "$linter"
 done

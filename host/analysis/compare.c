@@ -34,6 +34,9 @@ static void add_row(const struct source *source, const struct rows *rows, unsign
 {
     int64_t ns = rows_get(rows, source->time).integer +
                  (source->more_time ? rows_get(rows, source->more_time).integer : 0);
+    /* A Linux thread's time has the agent's in it. */
+    if (source->query == query_threads && rows_has(rows, "agent_ns"))
+        ns -= rows_get(rows, "agent_ns").integer;
     change->ns[side] = source->is_sum
                            ? MAX(change->ns[side], 0) + (int64_t)((double)ns * scale + 0.5)
                            : MAX(change->ns[side], ns);

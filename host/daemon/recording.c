@@ -116,6 +116,7 @@ void recording_describe(struct recording *recording)
     run->clock_hz = event->image.clock_hz;
     run->is_emulated = event->image.flags & RTS_IMAGE_EMULATED || recording->plan->is_emulated;
     run->is_agentless = event->image.flags & RTS_IMAGE_AGENTLESS;
+    run->is_linux = event->image.flags & RTS_IMAGE_IS_LINUX;
     run->has_estimated_switches = event->image.flags & RTS_IMAGE_ESTIMATES_SWITCHES;
     run->mode = description_mode(description);
     for (guint i = 0; i < description->costs->len; i++)

@@ -50,7 +50,8 @@ static void describe(struct process_link *self, const struct image *image, unsig
         cores,
         modules_code_base(image),
         RTS_CODE_SHIFT,
-        self->shared->process->reads_cpu_time ? RTS_IMAGE_ESTIMATES_SWITCHES : 0};
+        RTS_IMAGE_IS_LINUX |
+            (self->shared->process->lacks_switches ? RTS_IMAGE_ESTIMATES_SWITCHES : 0)};
     uint8_t frame[4 * RTS_MAX_RECORD_BYTES];
     uint8_t *out = rts_put_header(frame, RTS_FRAME_IMAGE, 0,
                                   &(struct rts_position){.time = self->clock.latest.ns});
@@ -153,6 +154,8 @@ struct link *link_open_process(const struct image *program, char *const *argumen
         self->switches = estimated_switches_new(shared, &self->clock, &processors);
     self->modules = modules_new(shared, program, self->frames);
     process_clock_read(&self->clock);
+    shared->process->ns_per_tick = self->clock.ns_per_tick;
+    shared->process->restless_gap_ticks = process_clock_ticks(&self->clock, SHORTEST_ABSENCE_NS);
     describe(self, program, processors.count, cost);
     self->weaver = weaver_new(shared, &self->clock, processors.count, self->frames);
     if (child_start(&self->child, program->path, arguments, shared, error))

@@ -29,6 +29,11 @@ bool child_find_processors(struct processors *processors, GError **error)
     return true;
 }
 
+static void end_waiting(int number)
+{
+    (void)number;
+}
+
 /* The signals that rtscope ignores would stay ignored. */
 static void prepare(void *argument)
 {
@@ -51,6 +56,8 @@ bool child_start(struct child *child, const char *path, char *const *arguments,
     g_ptr_array_add(words, (char *)path);
     for (; arguments && *arguments; arguments++)
         g_ptr_array_add(words, *arguments);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = end_waiting, .sa_flags = SA_RESTART},
+              NULL);
     g_autoptr(GError) failure = NULL;
     return g_spawn_async(NULL, (char **)words->pdata, NULL,
                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |

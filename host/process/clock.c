@@ -17,6 +17,7 @@
 
 enum {
     TRIES = 3,
+    LONGEST_READING_NS = 20000,
 };
 
 /* The narrowest of a few, as an interrupt may come between the two clocks. */
@@ -40,10 +41,26 @@ static struct clock_reading read_both(void)
 uint64_t process_clock_read(struct process_clock *clock)
 {
     clock->latest = read_both();
-    clock->ns_per_tick =
-        (int64_t)(((unsigned __int128)(clock->latest.ns - clock->first.ns) << CLOCK_FRACTION_BITS) /
-                  MAX(clock->latest.ticks - clock->first.ticks, 1));
+    clock->ns_per_tick = (int64_t)(((unsigned __int128)(clock->latest.ns - clock->first.ns)
+                                    << RTS_TICK_FRACTION_BITS) /
+                                   MAX(clock->latest.ticks - clock->first.ticks, 1));
     return clock->latest.ns;
+}
+
+uint32_t process_clock_ticks(const struct process_clock *clock, int64_t ns)
+{
+    return (uint32_t)(((__int128)ns << RTS_TICK_FRACTION_BITS) / MAX(clock->ns_per_tick, 1));
+}
+
+struct cpu_reading process_clock_cpu(const struct process_clock *clock,
+                                     const uint32_t fields[RTS_CLOCK_FIELDS])
+{
+    uint64_t took_ns = (uint64_t)process_clock_span(clock, fields[RTS_CLOCK_OWN_TICKS]);
+    uint64_t cpu_ns = (uint64_t)fields[RTS_CLOCK_CPU_NS_HIGH] << 32 | fields[RTS_CLOCK_CPU_NS_LOW];
+    took_ns = took_ns < LONGEST_READING_NS ? took_ns : 0;
+    /* The kernel takes its reading late in the call. And the program may have spoilt its ring. */
+    cpu_ns -= MIN(cpu_ns, took_ns * 3 / 4);
+    return (struct cpu_reading){MIN(cpu_ns, clock->latest.ns - clock->first.ns), took_ns};
 }
 
 static bool measure_call(struct rts_call_cost *cost, GError **error)

@@ -9,9 +9,6 @@
 #include "host/process/switches.h"
 
 enum {
-    LONGEST_GAP_NS = 5000,
-    /* If reading its CPU time took longer, the thread was switched out meanwhile. */
-    LONGEST_READING_NS = 4 * LONGEST_GAP_NS,
     /* Looking at /proc takes at most about a twentieth of a core. */
     LEAST_POLLING_SPACING_NS = 10000000,
     POLLING_SPACING_PER_THREAD_NS = 200000,
@@ -117,12 +114,9 @@ static void begin_stretch(struct estimated_switches *self, struct watched *threa
 {
     uint64_t cpu_ns = UNKNOWN_CPU_NS;
     if (clock) {
-        uint64_t reading_ns = (uint64_t)process_clock_span(self->clock, clock[RTS_CLOCK_OWN_TICKS]);
-        reading_ns = reading_ns < LONGEST_READING_NS ? reading_ns : 0;
-        cpu_ns = (uint64_t)clock[RTS_CLOCK_CPU_NS_HIGH] << 32 | clock[RTS_CLOCK_CPU_NS_LOW];
-        /* The kernel takes its reading late in the second of two system calls. */
-        cpu_ns -= MIN(cpu_ns, reading_ns * 3 / 4);
-        time_ns -= reading_ns;
+        struct cpu_reading reading = process_clock_cpu(self->clock, clock);
+        cpu_ns = reading.cpu_ns;
+        time_ns -= reading.took_ns;
         move_to(self, thread, clock[RTS_CLOCK_PROCESSOR]);
     }
     add(self, thread, time_ns, THREAD_ARRIVES, cpu_ns);
@@ -144,7 +138,7 @@ static void scan_ring(struct estimated_switches *self, struct ring *ring, uint64
             begin_stretch(self, thread, process_clock_ns(self->clock, record.ticks),
                           record.word == RTS_CLOCK_WORD ? payload : NULL);
     }
-    if (now_ns - process_clock_ns(self->clock, reader->ticks) > LONGEST_GAP_NS)
+    if (now_ns - process_clock_ns(self->clock, reader->ticks) > SHORTEST_ABSENCE_NS)
         end_stretch(self, thread, reader->ticks);
     if (memcmp(thread->ring_name, reader->ring->name, sizeof thread->ring_name) != 0) {
         memcpy(thread->ring_name, reader->ring->name, sizeof thread->ring_name);
@@ -222,8 +216,7 @@ struct switch_source *estimated_switches_new(struct shared *shared, struct proce
                                         g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                         0,
                                         NULL};
-    shared->process->reads_cpu_time = true;
-    shared->process->longest_gap_ticks =
-        (uint32_t)(((__int128)LONGEST_GAP_NS << CLOCK_FRACTION_BITS) / MAX(clock->ns_per_tick, 1));
+    shared->process->lacks_switches = true;
+    shared->process->calm_gap_ticks = process_clock_ticks(clock, SHORTEST_ABSENCE_NS);
     return &self->source;
 }

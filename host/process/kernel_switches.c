@@ -14,6 +14,8 @@ enum {
     LEAST_PAGES = 16,
     COLLECTING_SPACING_US = 10000,
     MAX_RECORD_BYTES = 64,
+    /* Switches do not show what a hypervisor takes, so after this the agent reads the CPU time. */
+    LONGEST_GAP_NS = 100000,
 };
 
 struct buffer {
@@ -212,6 +214,6 @@ struct switch_source *kernel_switches_new(struct shared *shared, struct process_
             return NULL;
         }
     }
-    shared->process->longest_gap_ticks = INT32_MAX / 2;
+    shared->process->calm_gap_ticks = process_clock_ticks(clock, LONGEST_GAP_NS);
     return &self->source;
 }

@@ -8,6 +8,11 @@
 
 #define UNKNOWN_CPU_NS UINT64_MAX
 
+enum {
+    /* No thread leaves its core and comes back in less. */
+    SHORTEST_ABSENCE_NS = 5000,
+};
+
 struct change {
     uint64_t time_ns;
     enum change_kind {

@@ -7,6 +7,8 @@ enum {
     TAKER_FIELD = 2,
     HOLDER_FIELD = 3,
     REASON_YIELDED = 1,
+    /* The kernel's count and the switches' agree no better. */
+    CPU_NOISE_NS = 2000,
 };
 
 static void free_thread(void *thread)
@@ -114,12 +116,37 @@ static bool follow_hook(struct process_threads *threads, struct process_thread *
     }
 }
 
+static void note_recorded(struct process_thread *thread, uint64_t time_ns)
+{
+    if (time_ns >= thread->arrived_ns)
+        thread->recorded_cpu_ns = thread->cpu_ns + (time_ns - thread->arrived_ns);
+}
+
+/* The kernel also counts a thread's way onto an idle core, and not what a hypervisor takes. */
+static void reconcile(struct process_thread *thread, struct frame_writer *stream, uint64_t time_ns,
+                      struct cpu_reading reading)
+{
+    time_ns -= reading.took_ns;
+    if (reading.took_ns == 0 || time_ns < thread->arrived_ns)
+        return;
+    uint64_t shown_ns = thread->cpu_ns + (time_ns - thread->arrived_ns);
+    int64_t more_ns =
+        (int64_t)(MAX(reading.cpu_ns, MIN(thread->recorded_cpu_ns, shown_ns)) - shown_ns);
+    uint32_t ns = (uint32_t)MIN(ABS(more_ns), UINT32_MAX);
+    if (ns < CPU_NOISE_NS)
+        return;
+    WRITE_RECORD(stream, time_ns, RAN, ns, stream->stream, more_ns < 0);
+    thread->cpu_ns += more_ns < 0 ? -(uint64_t)ns : ns;
+}
+
 static void copy_typed(struct process_threads *threads, struct process_thread *thread,
                        struct frame_writer *stream, uint64_t time_ns, uint32_t word,
                        uint32_t *payload)
 {
     if (word == RTS_CLOCK_WORD) {
         int64_t own_ns = process_clock_span(threads->clock, payload[RTS_CLOCK_OWN_TICKS]);
+        if (!threads->shared->process->lacks_switches)
+            reconcile(thread, stream, time_ns, process_clock_cpu(threads->clock, payload));
         WRITE_RECORD(stream, time_ns - (uint64_t)own_ns, OWN_WORK, false);
         WRITE_RECORD(stream, time_ns, OWN_WORK, true);
     } else if (follow_hook(threads, thread, word, payload)) {
@@ -156,10 +183,12 @@ void thread_copy(struct process_threads *threads, struct process_thread *thread,
                 follow_handler(thread->handler, record.word);
         } else {
             uint32_t payload[MAX_PAYLOAD_WORDS] = {0};
+            note_recorded(thread, process_clock_ns(&clock, ring->copied.ticks));
             ring_take(&ring->copied, &record, payload);
             copy_typed(threads, thread, stream, time_ns, record.word, payload);
         }
     }
+    note_recorded(thread, process_clock_ns(&clock, ring->copied.ticks));
     shared_release_slots(ring);
 }
 

@@ -19,7 +19,9 @@ struct process_thread {
 
     /* The core that has it, or -1. */
     int core;
-    uint64_t arrived_ns, left_ns, cpu_ns;
+    uint64_t arrived_ns, left_ns;
+    /* Its CPU time as the streams have it: when it arrived or left, and at its last record. */
+    uint64_t cpu_ns, recorded_cpu_ns;
 };
 
 struct process_threads {

@@ -5,7 +5,7 @@
 enum {
     /* The kernel reports a switch as two records, and charges the time between to the new thread.
      */
-    LONGEST_SWITCH_NS = 20000,
+    LONGEST_SWITCH_NS = 3000,
     HEARTBEAT_SPACING_NS = 20000000,
 };
 
@@ -17,7 +17,7 @@ struct core {
     uint64_t left_ns;
     uint32_t reason;
     /* Idle time that no RAN record has claimed, up to `left_ns`. */
-    uint64_t spare_ns;
+    int64_t spare_ns;
 };
 
 struct weaver {
@@ -78,16 +78,16 @@ static void leave(struct weaver *weaver, struct core *core, uint64_t time_ns, bo
 }
 
 /* What did not fit into the core's last idle stretch is taken from earlier ones, or another's. */
-static void credit(struct weaver *weaver, struct core *core, uint64_t time_ns, uint64_t due_ns)
+static void credit(struct weaver *weaver, struct core *core, uint64_t now_ns, uint64_t due_ns)
 {
-    for (unsigned i = 0; i < weaver->core_count && due_ns > 0; i++) {
-        unsigned number = (core->stream.stream + i) % weaver->core_count;
-        struct core *payer = &weaver->cores[number];
-        uint64_t idle_ns =
-            payer->spare_ns + (payer->thread ? 0 : time_ns - MIN(payer->left_ns, time_ns));
-        uint32_t ns = (uint32_t)MIN(MIN(due_ns, MAX((int64_t)idle_ns, 0)), UINT32_MAX);
+    for (unsigned i = 0; due_ns > 0; i++) {
+        struct core *payer = &weaver->cores[(core->stream.stream + i) % weaver->core_count];
+        int64_t idle_ns =
+            payer->spare_ns + (int64_t)(payer->thread ? 0 : now_ns - MIN(payer->left_ns, now_ns));
+        uint32_t ns = (uint32_t)MIN(
+            i < weaver->core_count ? MIN(due_ns, (uint64_t)MAX(idle_ns, 0)) : due_ns, UINT32_MAX);
         if (ns > 0)
-            WRITE_RECORD(&core->stream, time_ns, RAN, ns, number);
+            WRITE_RECORD(&core->stream, core->thread->arrived_ns, RAN, ns, payer->stream.stream);
         payer->spare_ns -= ns;
         core->thread->cpu_ns += ns;
         due_ns -= ns;
@@ -110,18 +110,21 @@ static void arrive(struct weaver *weaver, const struct change *change)
     uint64_t gap_ns = change->time_ns - MIN(earliest_ns, change->time_ns);
     uint64_t due_ns = change->cpu_ns - MIN(thread->cpu_ns, change->cpu_ns);
     if (change->cpu_ns == UNKNOWN_CPU_NS)
-        due_ns = core->is_being_left && gap_ns < LONGEST_SWITCH_NS ? gap_ns : 0;
+        due_ns =
+            core->is_being_left && thread->left_ns < core->left_ns && gap_ns < LONGEST_SWITCH_NS
+                ? gap_ns
+                : 0;
     thread->arrived_ns = earliest_ns + gap_ns - MIN(due_ns, gap_ns);
     if (thread->arrived_ns > core->left_ns)
         stream_at(weaver, core, 0);
     WRITE_RECORD(&core->stream, thread->arrived_ns, SWITCH, thread->description[0],
                  core->is_being_left ? core->reason : 0);
-    core->spare_ns += thread->arrived_ns - core->left_ns;
+    core->spare_ns += (int64_t)(thread->arrived_ns - core->left_ns);
     core->is_being_left = false;
     core->thread = thread;
     thread->core = (int)change->core;
     thread_resume_handler(thread, &core->stream, thread->arrived_ns);
-    credit(weaver, core, thread->arrived_ns, due_ns - MIN(due_ns, gap_ns));
+    credit(weaver, core, change->time_ns, due_ns - MIN(due_ns, gap_ns));
 }
 
 static void end_thread(struct weaver *weaver, const struct change *change)
@@ -215,6 +218,12 @@ void weaver_advance(struct weaver *weaver, GArray *changes, uint64_t now_ns)
 
 void weaver_finish(struct weaver *weaver, uint64_t now_ns)
 {
+    /* The run ends with its last thread, if that end was seen. */
+    if (g_hash_table_size(weaver->threads.living) == 0) {
+        now_ns = 0;
+        for (unsigned i = 0; i < weaver->core_count; i++)
+            now_ns = MAX(now_ns, weaver->cores[i].stream.position.time);
+    }
     g_autoptr(GList) tids = g_list_concat(g_hash_table_get_keys(weaver->threads.living),
                                           g_hash_table_get_keys(weaver->threads.shared->rings));
     for (const GList *tid = tids; tid; tid = tid->next)

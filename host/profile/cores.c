@@ -18,6 +18,19 @@ static int64_t take_whole_ns(int64_t *debt)
     return whole_ns;
 }
 
+static void book_to_stack(struct profile *profile, struct core *core, int64_t owners_ns,
+                          int64_t probes_ns)
+{
+    if (core->active) {
+        core->active->cpu_ns += owners_ns;
+        core->active->scope->cpu_ns += owners_ns;
+        core->active->scope->agent_ns += probes_ns;
+    } else if (core->owner == OWNER_AGENT && acting_thread(core)) {
+        ensure_bound(profile, core->thread);
+        core->thread->scope->agent_ns += owners_ns;
+    }
+}
+
 void core_book(struct profile *profile, struct core *core, int64_t now_ns)
 {
     int64_t passed_ns = now_ns - core->booked_ns;
@@ -34,10 +47,7 @@ void core_book(struct profile *profile, struct core *core, int64_t now_ns)
     owners_ns[core->owner] += passed_ns;
     if (core->owner == OWNER_THREAD && profile->cores_with_threads > 1 && passed_ns > 0)
         profile->ledger.tally.had_parallel_threads = true;
-    if (core->active) {
-        core->active->cpu_ns += passed_ns;
-        core->active->scope->cpu_ns += passed_ns;
-    }
+    book_to_stack(profile, core, passed_ns, core->owner == OWNER_AGENT ? 0 : agent_ns);
 }
 
 static enum owner owner_of(struct core *core)
@@ -305,12 +315,10 @@ static void add_unseen_time(struct profile *profile, struct core *core, const st
     int64_t ns = (uint32_t)event->ran.ticks * (int64_t)profile->timebase.whole_ns_per_tick;
     if (event->ran.core >= profile->core_count)
         return;
+    ns = event->ran.is_less ? -ns : ns;
     profile->results.core_ns[event->ran.core][core->owner] += ns;
-    profile->results.core_ns[event->ran.core][OWNER_IDLE] -= ns;
-    if (core->active) {
-        core->active->cpu_ns += ns;
-        core->active->scope->cpu_ns += ns;
-    }
+    profile->results.core_ns[event->ran.core][event->ran.is_less ? OWNER_AWAY : OWNER_IDLE] -= ns;
+    book_to_stack(profile, core, ns, 0);
 }
 
 void core_change_owner(struct profile *profile, struct core *core, const struct event *event)

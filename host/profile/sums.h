@@ -24,6 +24,8 @@ struct scope {
     /* Switches in, or entries of the handler. */
     int64_t switches;
     int64_t migrations;
+    /* Of a thread: what the agent took inside it, beside `cpu_ns`. */
+    int64_t agent_ns;
 };
 
 struct function_sum {

@@ -22,7 +22,7 @@ bool check_agentless(const struct run *run, GError **error)
 bool check_whole_run(const struct report *report, GError **error)
 {
     /* Only a Linux program's switches are the tracer's own. */
-    bool knows_threads = report->run->has_estimated_switches;
+    bool knows_threads = report->run->is_linux;
     return check_agentless(report->run, error) &&
            ((!report->has_window && (!report->filter.thread || knows_threads) &&
              report->filter.core < 0) ||

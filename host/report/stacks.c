@@ -21,7 +21,7 @@ static struct value static_need(const struct rows *rows, GString *scratch)
 static const struct derived_column extras[] = {{"static_worst", static_need}};
 
 const struct layout threads_layout = {query_threads,
-                                      "name id core priority cpu_ns cpu_percent switches "
+                                      "name id core priority cpu_ns agent_ns cpu_percent switches "
                                       "migrations stack_used stack_size static_worst",
                                       extras,
                                       G_N_ELEMENTS(extras),

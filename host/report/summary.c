@@ -100,7 +100,7 @@ static bool print_text(const struct report *report, const struct totals *totals,
 
     part.limit = report->limit == DEFAULT_LIMIT ? DEFAULT_HOT_ROWS : report->limit;
     struct layout threads = threads_layout;
-    threads.text_columns = "cpu_ns cpu_percent switches migrations priority id name";
+    threads.text_columns = "cpu_ns agent_ns cpu_percent switches migrations priority id name";
     struct layout functions = functions_layout;
     functions.text_columns = "self_ns total_ns calls p50_ns max_ns source name";
     fputs("\nHottest threads\n", out);

@@ -133,11 +133,12 @@ struct rows *query_threads(struct store *store, const struct run *run, const str
     bool is_by_core = filter->by == BY_CORE || filter->core >= 0;
     /* A thread that never ran is worth seeing, but not in every window. */
     g_autofree char *select = g_strdup_printf(
-        "SELECT name, id, %spriority, cpu_ns, cpu_percent, switches, migrations, stack_used,"
+        "SELECT name, id, %spriority, cpu_ns, %scpu_percent, switches, migrations, stack_used,"
         " stack_size, stack_static, static_is_lower_bound FROM %s WHERE run = " RUN_NAME THREAD_IS(
             "id") "%s%s",
-        filter->by == BY_CORE ? "core, " : "", is_by_core ? "thread_cores" : "threads",
-        is_by_core ? CORE_IS : "",
+        filter->by == BY_CORE ? "core, " : "",
+        run->is_linux && !run->is_agentless ? "agent_ns, " : "",
+        is_by_core ? "thread_cores" : "threads", is_by_core ? CORE_IS : "",
         store->has_window || is_by_core ? " AND (cpu_ns > 0 OR switches > 0)" : "");
     return select_sorted(store, run, filter, select, "cpu_ns DESC, id", error);
 }

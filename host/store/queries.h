@@ -60,6 +60,7 @@ struct rows {
 /* False after the last row or an error; rows_check tells which. */
 bool rows_next(struct rows *rows);
 bool rows_check(const struct rows *rows, GError **error);
+bool rows_has(const struct rows *rows, const char *name);
 /* Caller: names a column that the rows have. */
 struct value rows_get(const struct rows *rows, const char *name);
 void rows_free(struct rows *rows);

@@ -153,13 +153,15 @@ void store_add_load(struct store *store, const struct run *run, int64_t start_ns
 
 static void add_scope(const struct visit *visit, const struct scope *scope)
 {
-    if (scope->cpu_ns == 0 && scope->switches == 0)
+    if (scope->cpu_ns == 0 && scope->switches == 0 && scope->agent_ns == 0)
         return;
     EXECUTE(visit->store,
-            "INSERT INTO context_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET"
-            " cpu_ns = cpu_ns + ?4, switches = switches + ?5, migrations = migrations + ?6",
+            "INSERT INTO context_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET"
+            " agent_ns = agent_ns + ?7, cpu_ns = cpu_ns + ?4, switches = switches + ?5, migrations "
+            "= migrations + ?6",
             INTEGER(visit->run->id), INTEGER(scope->context), INTEGER((int32_t)scope->core),
-            INTEGER(scope->cpu_ns), INTEGER(scope->switches), INTEGER(scope->migrations));
+            INTEGER(scope->cpu_ns), INTEGER(scope->switches), INTEGER(scope->migrations),
+            INTEGER(scope->agent_ns));
 }
 
 static void add_function_with(const struct visit *visit, const char *sql,

@@ -59,6 +59,14 @@ struct value rows_get(const struct rows *rows, const char *name)
     g_assert_not_reached();
 }
 
+bool rows_has(const struct rows *rows, const char *name)
+{
+    for (size_t i = 0; i < rows->column_count; i++)
+        if (strcmp(rows->names[i], name) == 0)
+            return true;
+    return false;
+}
+
 void rows_free(struct rows *rows)
 {
     sqlite3_finalize(rows->statement);

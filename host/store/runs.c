@@ -58,7 +58,8 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->lost_heap_calls = sqlite3_column_int64(row, column++);
     run->is_agentless = sqlite3_column_int(row, column++);
     run->has_blocks = sqlite3_column_int(row, column++);
-    run->has_estimated_switches = sqlite3_column_int(row, column);
+    run->has_estimated_switches = sqlite3_column_int(row, column++);
+    run->is_linux = sqlite3_column_int(row, column);
 }
 
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
@@ -70,7 +71,7 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
               " complete, emulated, shared_clock, coalesce(silent_core, -1),"
               " mode, lost_scheduling, untabled_calls, stale_ns, events_from_ns,"
               " sample_rate, sampled_event, offered_events, counted_events, lost_samples,"
-              " lost_heap_calls, agentless, has_blocks, estimated_switches"
+              " lost_heap_calls, agentless, has_blocks, estimated_switches, linux"
               " FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC",
               text_value(name));
     bool is_found = statement_step(store, row);
@@ -117,8 +118,8 @@ void store_update_run(struct store *store, const struct run *run)
         " exit_status, lost_events, damaged_bytes, wire_bytes, complete, emulated, shared_clock,"
         " silent_core, mode, lost_scheduling, untabled_calls, stale_ns, sample_rate, sampled_event,"
         " offered_events, counted_events, lost_samples, lost_heap_calls, agentless, has_blocks, "
-        "estimated_switches)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        "estimated_switches, linux)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " WHERE id = ?",
         text_value(run->build_id), INTEGER(run->cores), INTEGER(run->clock_hz),
         INTEGER(run->origin_ticks), INTEGER(run->elapsed_ns), text_value(run_end_names[run->end]),
@@ -130,7 +131,7 @@ void store_update_run(struct store *store, const struct run *run)
         INTEGER(run->sample_rate), INTEGER(run->sampled_event), INTEGER(run->offered_events),
         INTEGER(run->counted_events), INTEGER(run->lost_samples), INTEGER(run->lost_heap_calls),
         INTEGER(run->is_agentless), INTEGER(run->has_blocks), INTEGER(run->has_estimated_switches),
-        INTEGER(run->id));
+        INTEGER(run->is_linux), INTEGER(run->id));
 }
 
 bool store_check_new_name(struct store *store, const char *name, GError **error)

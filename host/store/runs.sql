@@ -23,6 +23,7 @@ CREATE TABLE runs (
     stamp_uncertainty REAL NOT NULL DEFAULT 0,
     agentless INTEGER NOT NULL DEFAULT 0,
     has_blocks INTEGER NOT NULL DEFAULT 0,
+    linux INTEGER NOT NULL DEFAULT 0,
     estimated_switches INTEGER NOT NULL DEFAULT 0,
     mode TEXT NOT NULL DEFAULT 'trace',
     lost_scheduling INTEGER NOT NULL DEFAULT 0,

@@ -74,6 +74,7 @@ struct run {
     bool is_complete, is_emulated, has_shared_clock;
     /* The emulator has traced it, and its time is instructions. */
     bool is_agentless, has_blocks;
+    bool is_linux;
     /* The kernel did not report them, or they are the emulator's. */
     bool has_estimated_switches;
     /* While it is recorded, or NULL: by number, the names of interrupts that get none. */

@@ -21,6 +21,7 @@ CREATE TABLE context_sums (
     cpu_ns INTEGER NOT NULL,
     switches INTEGER NOT NULL,
     migrations INTEGER NOT NULL,
+    agent_ns INTEGER NOT NULL,
     PRIMARY KEY (run_id, context, core)
 ) WITHOUT ROWID;
 
@@ -160,10 +161,12 @@ JOIN (
     )
 ) ON run_id = r.id;
 
+-- On Linux the agent runs inside the threads, and the kernel counts its time as theirs.
 CREATE VIEW thread_cores AS
 SELECT r.name AS run, c.name, c.context AS id, nullif(s.core, -1) AS core, c.priority,
-       max(coalesce(s.cpu_ns, 0), 0) AS cpu_ns,
-       iif(agentless, NULL, 1) * coalesce(100.0 * max(s.cpu_ns, 0) / (
+       max(coalesce(s.cpu_ns + linux * s.agent_ns, 0), 0) AS cpu_ns,
+       iif(linux, coalesce(s.agent_ns + min(s.cpu_ns, 0), 0), NULL) AS agent_ns,
+       iif(agentless, NULL, 1) * coalesce(100.0 * max(s.cpu_ns + linux * s.agent_ns, 0) / (
            SELECT avg(thread_ns + irq_ns + agent_ns + idle_ns) FROM core_sums k
            WHERE k.run_id = r.id AND s.core IN (k.core, -1)), 0.0)
            AS cpu_percent,
@@ -176,7 +179,8 @@ LEFT JOIN context_sums s ON s.run_id = r.id AND s.context = c.context
 LEFT JOIN stack_marks m ON (m.run_id, m.context, m.core) = (r.id, c.context, 0);
 
 CREATE VIEW threads AS
-SELECT run, name, id, priority, sum(cpu_ns) AS cpu_ns, min(sum(cpu_percent), 100.0) AS cpu_percent,
+SELECT run, name, id, priority, sum(cpu_ns) AS cpu_ns, sum(agent_ns) AS agent_ns,
+       min(sum(cpu_percent), 100.0) AS cpu_percent,
        sum(switches) AS switches, sum(migrations) AS migrations, stack_used, stack_size,
        stack_static, static_is_lower_bound
 FROM thread_cores

@@ -30,6 +30,8 @@ measure() {
     read -r ours_elapsed ours_cpu < <(added "$RTSCOPE record probed --exec --db linux.db")
     heading "$1, ns added to each of $calls calls" uftrace
     for peer in './with_pg:-pg' '-P . ./plain:dynamic patching'; do
+        # A library that is already built has no -pg.
+        [[ $peer != *-pg || $* != *-l:* ]] || continue
         read -r elapsed cpu < <(added "uftrace record --no-libcall -d linux.uftrace ${peer%:*}")
         compare "Elapsed, against ${peer#*:}" "$ours_elapsed" "$elapsed" 0.5
         compare "CPU time of program and host, against ${peer#*:}" "$ours_cpu" "$cpu" 0.5

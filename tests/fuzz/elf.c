@@ -7,7 +7,7 @@
 #include "host/instrument/stubs.h"
 #include "tests/fuzz/fuzz.h"
 
-static void instrument(const struct program *program)
+static void instrument(struct program *program)
 {
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     struct verdict *verdicts = choose_probes(program, &(struct choice){none, none}, NULL);

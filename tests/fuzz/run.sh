@@ -15,6 +15,7 @@ make_seeds() {
         "$WORK/awkward.elf" "$WORK/seeds/elf/plain"
     arm-none-eabi-objcopy --strip-debug "$WORK/awkward.elf" "$WORK/seeds/elf/small"
     "$BUILD/rtscope" instrument "$WORK/seeds/elf/small" -o "$WORK/seeds/elf/probed" >/dev/null
+    x86_64-linux-gnu-gcc -O2 -D_GNU_SOURCE tests/programs/{awkward.c,entries.S} -o "$WORK/seeds/elf/linux"
     arm-none-eabi-objcopy -O binary -j .text "$WORK/awkward.elf" "$WORK/text"
     printf '\xf7\xc1\x0d\0\6\0\0\0\0\0\3\x20\4\7\2\0\0abcd' >"$WORK/seeds/commands/stop"
     for mode in trace totals flight; do

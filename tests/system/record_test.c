@@ -156,14 +156,10 @@ TEST(a_bad_elf_file_is_refused)
           "3G huge.elf &&"
           " echo 'int x;' | arm-none-eabi-gcc -xc -c - -o unlinked.o");
     static const char *const cases[][2] = {
-        {"No such file", "missing.elf"},
-        {"stripped", "stripped.elf"},
-        {"cut off", "cut.elf"},
-        {"not an ELF", "flat.bin"},
-        {"not an ELF", "empty.elf"},
-        {"not an ELF", "."},
-        {"32-bit little-endian ARM", "/bin/true"},
-        {"2 GiB", "huge.elf"},
+        {"No such file", "missing.elf"}, {"stripped", "stripped.elf"},
+        {"cut off", "cut.elf"},          {"not an ELF", "flat.bin"},
+        {"not an ELF", "empty.elf"},     {"not an ELF", "."},
+        {"--exec", "/bin/true"},         {"2 GiB", "huge.elf"},
         {"not a linked", "unlinked.o"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

@@ -119,7 +119,7 @@ void output_start(void)
         tracer.plan.code_base,
         !tracer.plan.is_process,
         RTS_IMAGE_EMULATED | RTS_IMAGE_AGENTLESS |
-            (tracer.plan.is_process ? RTS_IMAGE_ESTIMATES_SWITCHES : 0)};
+            (tracer.plan.is_process ? RTS_IMAGE_IS_LINUX | RTS_IMAGE_ESTIMATES_SWITCHES : 0)};
     open_frame(&notices, RTS_FRAME_IMAGE, 0);
     notices.out = rts_put_typed(rts_put_head(notices.out, RTS_TAG_TYPED, 0), RTS_IMAGE, fields,
                                 RTS_IMAGE_FIELDS, (const uint8_t *)"", 0);

@@ -56,7 +56,7 @@ void rts_measure_call(struct rts_call_cost *cost)
         return;
     RTS_SYSTEM(madvise, (long)scratch->thread.ring.slots,
                (long)sizeof(struct rts_slot) * 2 * CALLS * (ROUNDS + 1), MADV_POPULATE_WRITE);
-    scratch->process.longest_gap_ticks = INT32_MAX;
+    scratch->process.restless_gap_ticks = scratch->process.calm_gap_ticks = INT32_MAX;
     rts_module.state = RTS_MODULE_ON;
     rts_module.process = &scratch->process;
     rts_thread_start(&scratch->thread, &scratch->process, 0);

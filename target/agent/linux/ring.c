@@ -12,6 +12,8 @@ enum {
     LONGEST_STEP_SLOTS = RTS_THREAD_SLOTS / 4,
     /* Under a debugger every gap is long. */
     PATIENT_TRIES = 3,
+    LEAST_ABSENCE_NS = 1000,
+    CHECKS_UNTIL_CALM = 16,
 };
 
 void rts_catch_up(struct rts_linux_thread *thread)
@@ -38,27 +40,39 @@ static void put_fields(struct rts_linux_thread *thread, uint32_t word, const uin
         put_slot(thread, RTS_FIELD_WORD, payload[i]);
 }
 
+/* The kernel charges a thread more for each switch than its records of switches show. */
+static void choose_gap(struct rts_linux_thread *thread, uint64_t absent_ns)
+{
+    const struct rts_process *process = thread->process;
+    thread->calm_checks = (int64_t)(absent_ns - thread->absent_ns) > LEAST_ABSENCE_NS
+                              ? 0
+                              : thread->calm_checks + (thread->calm_checks < CHECKS_UNTIL_CALM);
+    thread->absent_ns = absent_ns;
+    thread->longest_gap = thread->calm_checks < CHECKS_UNTIL_CALM ? process->restless_gap_ticks
+                                                                  : process->calm_gap_ticks;
+    thread->quick_gap = thread->revealed_at ? 0 : thread->longest_gap;
+}
+
 static void put_clock(struct rts_linux_thread *thread, uint64_t since_ticks)
 {
-    uint32_t fields[RTS_CLOCK_FIELDS] = {0};
-    if (thread->process->reads_cpu_time) {
-        struct timespec time = {0};
-        uint64_t processor;
+    struct timespec time = {0};
+    uint64_t processor;
+    if (thread->process->lacks_switches)
         RTS_SYSTEM(prctl, PR_GET_NAME, (long)thread->ring.name);
-        RTS_SYSTEM(clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&time);
-        /* Linux keeps the processor's number in the limit of that segment, for its own getcpu. */
-        __asm__ volatile("lsl %1, %0" : "=r"(processor) : "r"(UINT64_C(0x7b)) : "cc");
-        uint64_t cpu_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-        fields[RTS_CLOCK_CPU_NS_LOW] = (uint32_t)cpu_ns;
-        fields[RTS_CLOCK_CPU_NS_HIGH] = (uint32_t)(cpu_ns >> 32);
-        fields[RTS_CLOCK_PROCESSOR] = processor & 0xfff;
-    }
+    RTS_SYSTEM(clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&time);
+    /* Linux keeps the processor's number in the limit of that segment, for its own getcpu. */
+    __asm__ volatile("lsl %1, %0" : "=r"(processor) : "r"(UINT64_C(0x7b)) : "cc");
+    uint64_t cpu_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
     uint64_t now = rts_ticks();
-    fields[RTS_CLOCK_HIGH] = (uint32_t)(now >> 32);
-    fields[RTS_CLOCK_OWN_TICKS] = (uint32_t)(now - since_ticks);
+    const uint32_t fields[RTS_CLOCK_FIELDS] = {(uint32_t)(now >> 32), (uint32_t)cpu_ns,
+                                               (uint32_t)(cpu_ns >> 32), processor & 0xfff,
+                                               (uint32_t)(now - since_ticks)};
     put_fields(thread, RTS_CLOCK_WORD, fields);
     put_slot(thread, RTS_CLOCK_WORD, (uint32_t)now);
     thread->last_stamp = now;
+    choose_gap(thread, (uint64_t)((unsigned __int128)now * thread->process->ns_per_tick >>
+                                  RTS_TICK_FRACTION_BITS) -
+                           cpu_ns);
 }
 
 void rts_record_clock(struct rts_linux_thread *thread)
@@ -71,8 +85,7 @@ static void append(struct rts_linux_thread *thread, uint32_t word, const uint32_
 {
     put_fields(thread, word, payload);
     for (unsigned tries = 0;; tries++) {
-        uint64_t longest_gap =
-            tries < PATIENT_TRIES ? thread->process->longest_gap_ticks : INT32_MAX;
+        uint64_t longest_gap = tries < PATIENT_TRIES ? thread->longest_gap : INT32_MAX;
         rts_catch_up(thread);
         if (rts_ticks() - thread->last_stamp >= longest_gap)
             rts_record_clock(thread);
@@ -124,6 +137,7 @@ static bool move_limit(struct rts_linux_thread *thread)
 static bool make_room(struct rts_linux_thread *thread)
 {
     uint64_t mask = rts_block_signals();
+    rts_record_clock(thread);
     mark_own_work(thread, false);
     bool has_room = move_limit(thread);
     mark_own_work(thread, true);
@@ -148,7 +162,6 @@ void rts_thread_start(struct rts_linux_thread *thread, struct rts_process *proce
 {
     thread->place = thread->closing_checks = 0;
     thread->limit = LEAST_STEP_SLOTS / 2;
-    thread->quick_gap = process->longest_gap_ticks;
     thread->revealed_at = NULL;
     thread->process = process;
     thread->calls[0].slot = (uintptr_t *)UINTPTR_MAX;

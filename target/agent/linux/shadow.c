@@ -99,7 +99,7 @@ static void hide_again(struct rts_linux_thread *thread, const uintptr_t *slot, b
         if (call->site && call->slot > slot && holds(call->slot, call->address))
             *call->slot = call->site;
     thread->revealed_at = NULL;
-    thread->quick_gap = thread->process->longest_gap_ticks;
+    thread->quick_gap = thread->longest_gap;
 }
 
 RTS_INLINE uint32_t number_of(uint32_t stub_word)
@@ -200,7 +200,7 @@ __attribute__((noinline)) static uintptr_t return_slowly(uintptr_t *slot)
     hide_again(thread, slot, false);
     rts_end_top_call(thread);
     if (call == thread->calls + 1 && rts_module.state == RTS_MODULE_ON &&
-        thread->process->reads_cpu_time && thread->closing_checks < MOST_CLOSING_CHECKS)
+        thread->closing_checks < MOST_CLOSING_CHECKS)
         rts_record_clock(thread);
     thread->closing_checks += call == thread->calls + 1;
     return address;

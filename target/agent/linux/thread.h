@@ -28,8 +28,12 @@ struct rts_linux_thread {
     uint32_t limit;
     uint32_t closing_checks;
     uint64_t last_stamp;
-    /* The longest gap after which a probe may take the quick way. */
-    uint64_t quick_gap;
+    /* The longest that needs no clock record; and the same, or 0 while probes must take the slow
+     * way. */
+    uint64_t longest_gap, quick_gap;
+    /* Its time off the processor at the last clock record, and how many have found no more. */
+    uint64_t absent_ns;
+    uint32_t calm_checks;
     /* Unless NULL: the real return addresses are in place for the call that was entered here. */
     const uintptr_t *revealed_at;
     struct rts_process *process;
