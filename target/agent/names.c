@@ -8,7 +8,7 @@
 #include "stacks.h"
 #include "totals.h"
 
-_Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a add_record's text");
+_Static_assert(RTS_NAME_BYTES == RTS_MAX_TEXT_BYTES, "a name fills a record's text");
 _Static_assert(sizeof((struct rts_entity *)0)->fields == 4 * RTS_THREAD_FIELDS,
                "a thread's fields");
 

@@ -3,15 +3,8 @@
 #ifndef ARCH_H
 #define ARCH_H
 
-#include <stddef.h>
-
 #include "cpu.h"
-
-enum {
-    ARCH_MAX_STACK_BYTES = 512 * 1024,
-    /* Thread-local variables start this far after the thread pointer. */
-    ARCH_TLS_HEADER_BYTES = 8,
-};
+#include "target/arch/arm/arch_common.h"
 
 /* A stack with nothing mapped for at least 512 KiB below it, so that an overflow faults at once. */
 struct arch_stack {
@@ -25,23 +18,7 @@ static inline size_t arch_stack_size_for(size_t wanted_bytes)
     return (wanted_bytes + 4095) & ~(size_t)4095;
 }
 
-/* False if there is no memory or address space left. These two may block. */
-bool arch_stack_create(struct arch_stack *stack, size_t size);
-void arch_stack_destroy(struct arch_stack *stack);
 bool arch_is_stack_guard(uintptr_t address);
-
-struct arch_context {
-    void *stack_pointer;
-    void *thread_pointer;
-};
-
-/* The first switch to the context calls `start`, with interrupts masked. */
-void arch_context_init(struct arch_context *context, const struct arch_stack *stack,
-                       void (*start)(void), void *thread_pointer);
-void arch_context_switch(struct arch_context *from, const struct arch_context *to);
-
-/* Handlers on this core run on that stack from now on. */
-void arch_set_irq_stack(const struct arch_stack *stack);
 
 /* This core's timer interrupts from the time that the clock reaches `due`. */
 ARCH_INLINE void arch_timer_set(uint64_t due)
@@ -72,14 +49,7 @@ ARCH_INLINE void arch_set_thread_pointer(void *thread_pointer)
     __asm__ volatile("mcr p15, 0, %0, c13, c0, 3" : : "r"(thread_pointer) : "memory");
 }
 
-/* Power control through PSCI. */
-bool arch_start_core(unsigned core);
-_Noreturn void arch_stop_core(void);
-_Noreturn void arch_power_off(void);
-_Noreturn void arch_reset_board(void);
-
 /* Called from assembly. */
-void arch_map_memory(void);
 _Noreturn void arch_handle_exception(unsigned vector, uintptr_t link, unsigned status);
 
 #endif

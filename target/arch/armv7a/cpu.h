@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define ARCH_INLINE static inline __attribute__((always_inline))
+#include "target/arch/arm/hints.h"
 
 enum {
     ARCH_CPSR_THUMB = 1 << 5,
@@ -39,23 +39,6 @@ ARCH_INLINE unsigned arch_core_number(void)
     unsigned affinity;
     __asm__ volatile("mrc p15, 0, %0, c0, c0, 5" : "=r"(affinity));
     return affinity & 0xff;
-}
-
-/* For every spin loop: QEMU runs no other core until this one gives way. */
-ARCH_INLINE void arch_relax(void)
-{
-    __asm__ volatile("yield" : : : "memory");
-}
-
-ARCH_INLINE void arch_wait_for_interrupt(void)
-{
-    __asm__ volatile("dsb\n\twfi" : : : "memory");
-}
-
-/* Completes memory accesses before a device is told of them. */
-ARCH_INLINE void arch_complete_accesses(void)
-{
-    __asm__ volatile("dsb" : : : "memory");
 }
 
 ARCH_INLINE uint64_t arch_clock(void)

@@ -4,8 +4,7 @@
 
 #include "priorities.h"
 #include "registers.h"
-
-#define ARCH_INLINE CM_INLINE
+#include "target/arch/arm/hints.h"
 
 ARCH_INLINE unsigned arch_irq_mask(void)
 {
@@ -39,23 +38,6 @@ ARCH_INLINE unsigned arch_core_number(void)
     unsigned limit;
     __asm__ volatile("mrs %0, msplim" : "=r"(limit));
     return limit >> 3 & 3;
-}
-
-/* For every spin loop: QEMU runs no other core until this one gives way. */
-ARCH_INLINE void arch_relax(void)
-{
-    __asm__ volatile("yield" : : : "memory");
-}
-
-ARCH_INLINE void arch_wait_for_interrupt(void)
-{
-    __asm__ volatile("dsb\n\twfi" : : : "memory");
-}
-
-/* Completes memory accesses before a device is told of them. */
-ARCH_INLINE void arch_complete_accesses(void)
-{
-    __asm__ volatile("dsb" : : : "memory");
 }
 
 uint64_t arch_clock(void);

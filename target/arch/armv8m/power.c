@@ -1,4 +1,4 @@
-/* Stopping a core, and the board. */
+/* Stopping a core, and the board. Only the board knows how to start one. */
 #include "arch.h"
 
 #define AIRCR CM_REGISTER(0xe000ed0cU)
@@ -20,7 +20,8 @@ void arch_stop_core(void)
         arch_wait_for_interrupt();
 }
 
-/* Without semihosting the breakpoint is a fault, which comes back here. */
+/* Without a debugger's or an emulator's semihosting the breakpoint is a fault, which comes back
+ * here and only stops the core. */
 void arch_power_off(void)
 {
     static bool has_tried;

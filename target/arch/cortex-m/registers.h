@@ -23,7 +23,6 @@
 enum {
     CM_NMI = 2,
     CM_SVCALL = 11,
-    CM_PENDSV = 14,
     CM_SYSTICK = 15,
     CM_FIRST_IRQ = 16,
 };
