@@ -49,7 +49,14 @@ void board_start(void)
     CM_REGISTER(AN521_COUNTER_ADDRESS) = -(uint32_t)TICKS_BEFORE_WRAP;
     rts_wide_clock_set(0, 0);
     cmsdk_uart_start(AN521_UART, BOARD_CLOCK_HZ, AN521_BAUD);
-    an521_start_link();
+    if (RTS_ENABLED)
+        an521_start_link();
+}
+
+/* link_uart.c replaces it. */
+__attribute__((weak)) void board_console_write(const char *text, size_t length)
+{
+    cmsdk_uart_write(AN521_UART, text, length);
 }
 
 static uint32_t line_of(enum reef_irq irq)

@@ -1,6 +1,7 @@
 /* QEMU's virt board: addresses and wiring. */
 #include "gic.h"
 #include "machine.h"
+#include "rts_port.h"
 #include "rtscope.h"
 #include "virt.h"
 
@@ -16,7 +17,25 @@ static const struct gic gic = {(volatile uint32_t *)0x08000000, (volatile uint32
 void board_start(void)
 {
     pl011_start(&virt_uart, VIRT_BAUD);
-    virt_start_link();
+    if (RTS_ENABLED)
+        virt_start_link();
+}
+
+/* link_uart.c replaces these three. Any other link is fast, and leaves the UART to the console. */
+__attribute__((weak)) void board_console_write(const char *text, size_t length)
+{
+    pl011_write(&virt_uart, text, length);
+}
+
+__attribute__((weak)) uint32_t rts_port_link_bytes_per_second(void)
+{
+    return UINT32_MAX;
+}
+
+__attribute__((weak)) void rts_port_await_link(bool is_last_flush)
+{
+    (void)is_last_flush;
+    arch_relax();
 }
 
 static uint8_t priority_of(unsigned irq)
