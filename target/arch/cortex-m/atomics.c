@@ -20,8 +20,10 @@ static uint32_t rts_change_atomically(volatile uint32_t *word, enum atomic_chang
     RTS_PORT_LOCK_CORES();
     __asm__ volatile("dmb" : : : "memory");
     uint32_t old = *word;
-    if (change != ATOMIC_STORE_IF_EQUAL || old == expected)
-        *word = change == ATOMIC_ADD ? old + value : value;
+    uint32_t changed = change == ATOMIC_ADD ? old + value : value;
+    /* A plain store takes no lock, so writing the same again could undo another core's release. */
+    if (changed != old && (change != ATOMIC_STORE_IF_EQUAL || old == expected))
+        *word = changed;
     __asm__ volatile("dmb" : : : "memory");
     RTS_PORT_UNLOCK_CORES();
     rts_port_restore(unmasked);
