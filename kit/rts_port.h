@@ -45,8 +45,6 @@
 // #define RTS_PORT_CATCHES_IRQS 1
 // #define RTS_PORT_IRQS 48
 // #define RTS_PORT_IS_CAUGHT(irq) ((irq) != 37)
-/* With a data cache, for that table. */
-// #define RTS_PORT_CLEAN_CACHE(start, bytes) SCB_CleanDCache_by_Addr((void *)(start), bytes)
 
 /* For samples: this core's timer, which clears its request and interrupts once after that many
  * ticks of the clock; 0 stops it. */

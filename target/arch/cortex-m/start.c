@@ -17,6 +17,8 @@
 _Static_assert(RTS_PORT_DRAIN_IRQ < RTS_PORT_IRQS,
                "RTS_PORT_DRAIN_IRQ must be below RTS_PORT_IRQS");
 
+#define CM_CCR CM_REGISTER(0xe000ed14U)
+#define CM_DCCMVAC CM_REGISTER(0xe000ef68U)
 #define CM_DEMCR CM_REGISTER(0xe000edfcU)
 #define CM_DWT_CTRL CM_REGISTER(0xe0001000U)
 #define CM_DWT_LAR CM_REGISTER(0xe0001fb0U)
@@ -28,6 +30,8 @@ enum {
     OWN_TICK_RELOAD = 65521,
     SHADOW_PLACES = RTS_WITH_ELF_PROBES || RTS_WITH_TOTALS ? RTS_CALL_DEPTH + 2 : 0,
     MAIN_PRIORITY = 0,
+    DATA_CACHE_IS_ON = 1 << 16,
+    CACHE_LINE_BYTES = 32,
 };
 
 typedef void rts_handler(void);
@@ -82,9 +86,11 @@ static void catch_irqs(unsigned core)
 #if RTS_WITH_SAMPLES
     tables[core][CM_FIRST_IRQ + RTS_PORT_SAMPLER_IRQ()] = rts_sampler_entry;
 #endif
-#ifdef RTS_PORT_CLEAN_CACHE
-    RTS_PORT_CLEAN_CACHE(tables[core], sizeof tables[core]);
-#endif
+    /* The core fetches vectors past its data cache. */
+    __asm__ volatile("dsb" : : : "memory");
+    if (CM_CCR & DATA_CACHE_IS_ON)
+        for (uintptr_t line = 0; line < VECTOR_TABLE_BYTES; line += CACHE_LINE_BYTES)
+            CM_DCCMVAC = (uintptr_t)tables[core] + line;
     rts_port_take_interrupts();
     CM_VTOR = (uintptr_t)tables[core];
     rts_port_take_interrupts();
