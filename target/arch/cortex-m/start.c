@@ -114,10 +114,13 @@ static void start_clock_and_link(void)
 #endif
 }
 
-/* Only the top of the main stack is known, so it gets no high-water mark. */
+#define UNKNOWN_TOP (UINTPTR_MAX - 7)
+
+/* At most the top of the main stack is known, so it gets no high-water mark. Without that, memory
+ * may end anywhere above this frame, and samples must not look there. */
 static void reach_down_from(struct rts_stack *stack, uintptr_t top)
 {
-    stack->size = stack->top = top;
+    stack->size = stack->top = top == UNKNOWN_TOP ? (uintptr_t)__builtin_frame_address(0) : top;
 }
 
 static void start_main_thread(struct rts_thread *thread, struct rts_return *returns, uintptr_t top)
@@ -138,7 +141,7 @@ void rts_start(void)
     /* A core that has no such register reads 0, where its table is. */
     firmwares_vectors[core] = (rts_handler *const *)CM_VTOR;
     uintptr_t top = (uintptr_t)firmwares_vectors[core][0];
-    top = top > (uintptr_t)&core ? top : UINTPTR_MAX - 7;
+    top = top > (uintptr_t)&core ? top : UNKNOWN_TOP;
     if (core == 0)
         start_clock_and_link();
     catch_irqs(core);
