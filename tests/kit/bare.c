@@ -52,6 +52,18 @@ SCENARIO_FUNCTION(counts)
     work();
 }
 
+/* As a tickless kernel may, it comes upon the reload value of the agent's own tick. */
+SCENARIO_FUNCTION(tickless)
+{
+    rts_start();
+    board_start_tick();
+    while (ticks == 0)
+        rts_idle(NULL);
+    REGISTER(0xe000e014) = 65521;
+    for (unsigned i = 0; i < 100 && ticks < 5; i++)
+        rts_idle(NULL);
+}
+
 WHOLE static float mix(float value)
 {
     for (unsigned i = 0; i < 100; i++)

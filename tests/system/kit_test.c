@@ -127,6 +127,13 @@ TEST(an_unedited_handler_is_caught_and_floating_point_survives_on_an_m4)
     assert_string_equal(text(named(report("samples --by edge"), "mix"), "caller"), "scenario");
 }
 
+TEST(the_firmware_keeps_systick_whatever_period_it_goes_on_to_set)
+{
+    build_with_kit(TRACE, "-DSCENARIO=tickless", "");
+    record(M3);
+    assert_equal(number(named(report("functions"), "on_tick"), "calls"), 5);
+}
+
 TEST(a_probe_above_the_ceiling_records_nothing_and_counts_itself)
 {
     build_with_kit(TRACE, "-DSCENARIO=urgent -DRTS_PORT_CEILING=0x40", "");

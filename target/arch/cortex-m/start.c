@@ -26,7 +26,7 @@ _Static_assert(RTS_PORT_DRAIN_IRQ < RTS_PORT_IRQS,
 enum {
     VECTORS = CM_FIRST_IRQ + RTS_PORT_IRQS,
     VECTOR_TABLE_BYTES = VECTORS <= 64 ? 256 : VECTORS <= 128 ? 512 : VECTORS <= 256 ? 1024 : 2048,
-    /* Cycles. No firmware would choose this prime, so it tells whose SysTick it is. */
+    /* Cycles. No firmware would start with this prime, so a change shows that it has taken over. */
     OWN_TICK_RELOAD = 65521,
     SHADOW_PLACES = RTS_WITH_ELF_PROBES || RTS_WITH_TOTALS ? RTS_CALL_DEPTH + 2 : 0,
     MAIN_PRIORITY = 0,
@@ -38,12 +38,19 @@ typedef void rts_handler(void);
 
 static rts_handler *const *firmwares_vectors[RTS_CORES];
 static struct rts_thread main_threads[RTS_CORES];
+static bool owns_systick[RTS_CORES];
+
+RTS_INLINE bool is_own_tick(void)
+{
+    bool *owns = &owns_systick[rts_port_core_number()];
+    return *owns && (*owns = CM_SYST_RVR == OWN_TICK_RELOAD);
+}
 
 RTS_INLINE void run_handler(const uint32_t *frame, rts_handler *handler)
 {
     uint32_t exception = cm_exception_number();
     bool is_drain = exception == CM_FIRST_IRQ + RTS_PORT_DRAIN_IRQ;
-    bool is_own = is_drain || (exception == CM_SYSTICK && CM_SYST_RVR == OWN_TICK_RELOAD);
+    bool is_own = is_drain || (exception == CM_SYSTICK && is_own_tick());
     rts_hook_irq_enter(is_own ? RTS_DRAIN_IRQ : exception, frame);
     if (exception == CM_SYSTICK)
         rts_hook_tick();
@@ -153,6 +160,7 @@ void rts_start(void)
         start_main_thread(&main_threads[core], returns[core][1], top);
     if (!(CM_SYST_CSR & CM_SYSTICK_IS_ON)) {
         cm_set_priority(CM_SYSTICK, CM_LOWEST_PRIORITY);
+        owns_systick[core] = true;
         CM_SYST_RVR = OWN_TICK_RELOAD;
         CM_SYST_CVR = 0;
         CM_SYST_CSR = CM_SYSTICK_RUNS;
