@@ -35,8 +35,8 @@
 // #define RTS_PORT_LOCK_CORES() take_spinlock()
 // #define RTS_PORT_UNLOCK_CORES() give_spinlock()
 
-/* Masking. The agent masks all interrupts for a moment, unless this gives a value for BASEPRI. More
- * urgent ones are then never held up, and never recorded. */
+/* Masking. The agent masks all interrupts for a moment, unless this gives a value for BASEPRI:
+ * priority << (8 - __NVIC_PRIO_BITS). More urgent ones are then neither held up nor recorded. */
 // #define RTS_PORT_CEILING 0x40
 
 /* Interrupts are caught through a vector table in RAM, except on ARMv6-M, where not every core can

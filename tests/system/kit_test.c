@@ -60,11 +60,11 @@ TEST(the_porting_guide_leads_to_a_profile_in_an_empty_folder)
 TEST(a_missing_piece_of_the_port_says_what_to_write)
 {
     char *errors =
-        try_shell(
-            "rtscope kit bare && arm-none-eabi-gcc -mcpu=cortex-m4 -O2 -c bare/rtscope.c 2>&1")
+        try_shell("rtscope kit bare && arm-none-eabi-gcc -mcpu=cortex-m4 -O2 -c bare/rtscope.c"
+                  " -DRTS_PORT_CEILING=5 2>&1")
             .out;
-    static const char *const names[] = {"CLOCK_HZ", "CLOCK_IS_DWT", "DRAIN_IRQ", "LINK_IS_RTT",
-                                        "BAUD"};
+    static const char *const names[] = {"CLOCK_HZ",    "CLOCK_IS_DWT", "DRAIN_IRQ",
+                                        "LINK_IS_RTT", "BAUD",         "CEILING"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_contains(errors,
                         g_strconcat("#error \"rts_port.h: #define RTS_PORT_", names[i], NULL));

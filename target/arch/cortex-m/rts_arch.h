@@ -37,6 +37,10 @@
 #if RTS_PORT_CEILING && __ARM_ARCH_ISA_THUMB == 1
 #error "rts_port.h: this core has no BASEPRI; remove RTS_PORT_CEILING"
 #endif
+#if RTS_PORT_CEILING % 8 != 0
+#error \
+    "rts_port.h: #define RTS_PORT_CEILING in the upper bits that the core has, as priority << (8 - __NVIC_PRIO_BITS)"
+#endif
 #if RTS_WITH_SAMPLES && !(defined RTS_PORT_SAMPLER_IRQ && defined RTS_PORT_SET_SAMPLER)
 #error \
     "rts_port.h: samples need a timer; #define RTS_PORT_SAMPLER_IRQ() and RTS_PORT_SET_SAMPLER(ticks)"
