@@ -127,7 +127,8 @@ void rts_sampler_interrupt(struct rts_place *place)
     core->clock.left_ns_ago = 0;
     rts_port_sum_stamp();
     uint32_t late = rts_port_sampler_lateness(sampled);
-    if (sampled != RTS_EVENT_time && (int32_t)late < 0) {
+    /* A request that has been withdrawn may still come once more. */
+    if ((int32_t)late < 0) {
         rts_port_sampler_postpone(sampled, 0);
         return;
     }

@@ -28,6 +28,7 @@ enum {
     LEAST_EVENTS = 100,
     SAMPLER = 0,
     SAMPLER_BIT = 1 << SAMPLER,
+    TIMER_IS_DUE = 1 << 2,
 };
 
 static void start_counter(unsigned index, enum rts_event event, uint32_t value)
@@ -99,7 +100,7 @@ void rts_port_sampler_start(enum rts_event event, uint32_t length)
 uint32_t rts_port_sampler_lateness(enum rts_event event)
 {
     if (event == RTS_EVENT_time)
-        return -READ(CNTP_TVAL);
+        return READ(CNTP_CTL) & TIMER_IS_DUE ? -READ(CNTP_TVAL) & INT32_MAX : UINT32_MAX;
     WRITE(PMSELR, SAMPLER);
     return READ(PMXEVCNTR);
 }

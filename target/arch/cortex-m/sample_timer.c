@@ -17,8 +17,7 @@ void rts_port_sampler_start(enum rts_event event, uint32_t length)
 uint32_t rts_port_sampler_lateness(enum rts_event event)
 {
     (void)event;
-    uint32_t late = (uint32_t)rts_port_clock() - sample_due[rts_port_core_number()];
-    return (int32_t)late < 0 ? 0 : late;
+    return (uint32_t)rts_port_clock() - sample_due[rts_port_core_number()];
 }
 
 void rts_port_sampler_postpone(enum rts_event event, uint32_t length)
