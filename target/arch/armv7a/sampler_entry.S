@@ -30,6 +30,7 @@ rts_sampler_entry:
     mov     r0, sp
     bl      rts_sampler_interrupt
     add     sp, sp, #PLACE_BYTES
+    clrex
     ldm     sp, {r0-r4, pc}^
     .ltorg
     .size rts_sampler_entry, . - rts_sampler_entry
