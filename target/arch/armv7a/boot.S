@@ -35,6 +35,14 @@ arch_reset:
     mov     r0, #1 << 30
     vmsr    fpexc, r0
 
+#if RTS_ENABLED
+    @ Reset leaves these unknown, and a stray overflow would interrupt for ever.
+    mvn     r0, #0
+    mcr     p15, 0, r0, c9, c14, 2      @ PMINTENCLR
+    mcr     p15, 0, r0, c9, c12, 2      @ PMCNTENCLR
+    mcr     p15, 0, r0, c9, c12, 3      @ PMOVSR
+#endif
+
     cmp     r4, #0
     bne     2f
     ldr     r0, =__bss_start__
