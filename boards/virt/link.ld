@@ -79,6 +79,8 @@ SECTIONS
     } :zeroed
     /* In no segment, so that a reset leaves it as it is. */
     .noinit (NOLOAD) : ALIGN(32) { *(.noinit) } :NONE
+    board_surviving_start = ADDR(.noinit);
+    board_surviving_end = ADDR(.noinit) + SIZEOF(.noinit);
     reef_heap_start = ALIGN(32);
     reef_heap_end = board_ram_end;
     ASSERT(. < board_ram_end, "the image does not fit the board's 128 MiB")

@@ -6,6 +6,13 @@
 #define PSCI_SYSTEM_OFF 0x84000008U
 #define PSCI_SYSTEM_RESET 0x84000009U
 
+enum {
+    SHORTEST_CACHE_LINE_BYTES = 32,
+};
+
+/* From the linker script. */
+extern char board_surviving_start[], board_surviving_end[];
+
 void arch_reset(void);
 
 static uint32_t call(uint32_t function, uint32_t first, uint32_t second)
@@ -34,8 +41,12 @@ void arch_power_off(void)
         call(PSCI_SYSTEM_OFF, 0, 0);
 }
 
+/* A reset loses what is only in a cache. Cleaning by address (DCCMVAC) reaches every core's. */
 void arch_reset_board(void)
 {
+    for (char *line = board_surviving_start; line < board_surviving_end;
+         line += SHORTEST_CACHE_LINE_BYTES)
+        __asm__ volatile("mcr p15, 0, %0, c7, c10, 1" : : "r"(line) : "memory");
     for (;;)
         call(PSCI_SYSTEM_RESET, 0, 0);
 }
