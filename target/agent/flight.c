@@ -159,7 +159,11 @@ static bool rescue_ring(struct rts_frame *frame, const struct rts_core *core)
 
 void rts_flight_rescue(void)
 {
-    if (RTS_BOOT_MODE == RTS_MODE_FLIGHT && is_header_sound()) {
+    bool has_recording = RTS_BOOT_MODE == RTS_MODE_FLIGHT && is_header_sound();
+    /* First, so that a fault on damaged memory does not come back at every boot. */
+    flight_header.magic = 0;
+    __asm__ volatile("" : : : "memory");
+    if (has_recording) {
         struct rts_frame *frame = rts_frame_claim();
         for (unsigned i = 0; i < RTS_CATALOG_ENTRIES; i++)
             if (rts_catalog[i].word)
@@ -172,7 +176,6 @@ void rts_flight_rescue(void)
         rescued_bytes = is_sound ? rescued_bytes : 0;
         rts_frames_abandon();
     }
-    flight_header.magic = 0;
     for (unsigned i = 0; i < RTS_CATALOG_ENTRIES; i++)
         rts_catalog[i].word = 0;
     for (volatile uint32_t *word = (uint32_t *)rts_cores;
