@@ -67,9 +67,11 @@ static uint32_t line_of(enum reef_irq irq)
                                         : AN521_FIRST_SPARE_IRQ + (int)irq;
 }
 
+/* There is one level too few, so a halt waits for the clock's handler. */
 static uint32_t priority_of(enum reef_irq irq)
 {
-    return ARCH_KERNEL_CEILING + ((REEF_IRQS - 1U - irq) << 4);
+    uint32_t level = irq < REEF_IRQ_CLOCK ? REEF_IRQ_CLOCK - irq : 0;
+    return ARCH_KERNEL_CEILING + level * ARCH_PRIORITY_STEP;
 }
 
 void board_start_core(void)
