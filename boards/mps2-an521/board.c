@@ -109,7 +109,7 @@ void an521_doze_until(uint64_t due)
     arch_timer_set(due);
     arch_wait_for_interrupt();
     cm_set_priority(clock, priority_of(REEF_IRQ_CLOCK));
-    __asm__ volatile("cpsie i" : : : "memory");
+    __asm__ volatile("dsb\n\tisb\n\tcpsie i" : : : "memory");
 }
 
 bool arch_start_core(unsigned core)
@@ -125,6 +125,8 @@ RTS_NO_PROBE enum reef_irq board_irq_acknowledge(uint32_t *token)
     uint32_t irq = *token = cm_exception_number() - CM_FIRST_IRQ;
     if (irq == RESCHEDULE_IRQ || irq == HALT_IRQ) {
         DOORBELL(irq - RESCHEDULE_IRQ, arch_core_number())->clear = 1;
+        /* Or it could erase a ring that comes after the handler has looked. */
+        arch_complete_accesses();
         return irq == HALT_IRQ ? REEF_IRQ_HALT : REEF_IRQ_RESCHEDULE;
     }
     if (irq >= AN521_FIRST_SPARE_IRQ)
