@@ -153,6 +153,7 @@ TEST(a_bad_access_names_the_thread_and_both_addresses)
     assert_contains(assert_fault("bad_access", "", "bad memory access at address 0x00000024"),
                     "bad_access");
     assert_fault("bad_access", "LINK=uart", "bad memory access");
+    assert_fault("bus_error", "", "bad memory access at address 0x5e000010");
 }
 
 TEST(an_undefined_instruction_is_a_fault)

@@ -5,6 +5,7 @@
 
 #define CFSR CM_REGISTER(0xe000ed28U)
 #define MMFAR CM_REGISTER(0xe000ed34U)
+#define BFAR CM_REGISTER(0xe000ed38U)
 
 enum {
     USE_PROCESS_STACK = 2,
@@ -13,7 +14,8 @@ enum {
 /* Bits of CFSR. */
 enum {
     BAD_FETCH = 1 << 0 | 1 << 8 | 1 << 17,
-    BAD_ADDRESS = 1 << 7 | 1 << 15,
+    MMFAR_IS_VALID = 1 << 7,
+    BFAR_IS_VALID = 1 << 15,
     UNDEFINED_INSTRUCTION = 1 << 16,
     NO_COPROCESSOR = 1 << 19,
     STACK_OVERFLOW = 1 << 20,
@@ -70,8 +72,9 @@ void arch_handle_fault(const uint32_t *frame)
     /* The frame holds nothing if it did not fit either. */
     if (status & STACK_OVERFLOW)
         arch_handle_overflow(frame);
-    if (status & BAD_ADDRESS)
-        reef_fault(frame[CM_FRAME_PC], "bad memory access at address %p", (void *)MMFAR);
+    if (status & (MMFAR_IS_VALID | BFAR_IS_VALID))
+        reef_fault(frame[CM_FRAME_PC], "bad memory access at address %p",
+                   (void *)(status & MMFAR_IS_VALID ? MMFAR : BFAR));
     reef_fault(frame[CM_FRAME_PC], status & BAD_FETCH               ? "jump to a bad address"
                                    : status & UNDEFINED_INSTRUCTION ? "undefined instruction"
                                    : status & NO_COPROCESSOR

@@ -15,6 +15,12 @@ WHOLE static void bad_access(void)
     *nowhere = 1;
 }
 
+/* On mps2-an521 it is mapped, but no device answers. */
+WHOLE static void bus_error(void)
+{
+    (void)*(volatile int *)0x5e000010;
+}
+
 WHOLE static void overflow(void)
 {
     volatile char frame[200];
