@@ -19,7 +19,8 @@ enum {
     FLAG_TRANSMIT_EMPTY = 1 << 7,
     LINE_FIFOS = 1 << 4,
     LINE_EIGHT_BITS = 3 << 5,
-    CONTROL_ENABLE = 1 << 0 | 1 << 8 | 1 << 9,
+    CONTROL_SENDS = 1 << 0 | 1 << 8,
+    CONTROL_RECEIVES = 1 << 0 | 1 << 9,
     /* Half of the smallest FIFO. */
     BURST_BYTES = 8,
 };
@@ -27,12 +28,15 @@ enum {
 void pl011_start(const struct pl011 *uart, uint32_t baud)
 {
     uint32_t sixty_fourths = (4 * uart->clock_hz + baud / 2) / baud;
+    /* A loader's last words may be on their way. One that is off would stay busy. */
+    if ((uart->registers[CONTROL] & CONTROL_SENDS) == CONTROL_SENDS)
+        pl011_finish(uart);
     uart->registers[CONTROL] = 0;
     uart->registers[INTEGER_DIVISOR] = sixty_fourths / 64;
     uart->registers[FRACTIONAL_DIVISOR] = sixty_fourths % 64;
     /* This write also latches the divisor. */
     uart->registers[LINE_CONTROL] = LINE_FIFOS | LINE_EIGHT_BITS;
-    uart->registers[CONTROL] = CONTROL_ENABLE;
+    uart->registers[CONTROL] = CONTROL_SENDS | CONTROL_RECEIVES;
 }
 
 size_t pl011_send(const struct pl011 *uart, const uint8_t *bytes, size_t length)
