@@ -6,7 +6,7 @@
 
 /* 1. The clock: its rate, and one of the next three. All cores must read the same one. */
 // #define RTS_PORT_CLOCK_HZ SystemCoreClock
-/* The core's cycle counter: for one core, from the M3 up. On many chips it stands in deep sleep. */
+/* The core's cycle counter: for one core, from the M3 up. On many chips it stands during sleep. */
 // #define RTS_PORT_CLOCK_IS_DWT 1
 /* A timer's count of 32 bits, which runs freely before rts_start. */
 // #define RTS_PORT_CLOCK_REGISTER 0x40000024
@@ -40,8 +40,8 @@
 // #define RTS_PORT_CEILING 0x40
 
 /* Interrupts are caught through a vector table in RAM, except on ARMv6-M, where not every core can
- * move it. Fewer of them make that table smaller. Leave out one that only serves the link, or whose
- * handler looks at the interrupted registers. */
+ * move it. RTS_PORT_IRQS (240) sizes that table, and must exceed every number in use. Leave out an
+ * interrupt that only serves the link, or whose handler looks at the interrupted registers. */
 // #define RTS_PORT_CATCHES_IRQS 1
 // #define RTS_PORT_IRQS 48
 // #define RTS_PORT_IS_CAUGHT(irq) ((irq) != 37)

@@ -90,8 +90,7 @@ static uint32_t tick_period(void)
 
 /* Under QEMU, arming the earliest timer ends the core's turn, and a busy core then runs until
  * exactly that time. This one would come back to the next interrupt, for ever. So if arming took a
- * microsecond or more, as it never does on hardware, and the time has passed, the core first gets
- * as long to work. */
+ * microsecond or more, and the time has passed, the core first gets as long to work. */
 static void arm_with_time_to_work(struct core *core, uint64_t due)
 {
     uint64_t start = arch_clock();
