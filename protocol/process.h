@@ -113,4 +113,7 @@ struct rts_call_cost {
     uint32_t inner, outer;
 };
 
+/* An x86-64 stub's eight bytes before its site. No compiler makes that no-op. */
+#define X86_64_BEFORE_SITE UINT64_C(0x00000005e8071f0f)
+
 #endif

@@ -22,7 +22,7 @@ $(if $(APP),,$(error give the application's folder as APP=DIR))
 $(if $(word 2,$(APP))$(word 2,$(OUT)),$(error make cannot build with a space in APP or OUT))
 $(call one_of,BOARD,$(notdir $(wildcard boards/*)))
 
-KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/board_note.S
+KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/kernel/board_note.S
 # It is built as the application is, so that it has the same probes.
 SUBJECT_SOURCE := target/agent/cost_subject.c
 TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c jobs.c)

@@ -20,6 +20,10 @@ formatting() {
     c_files boards host kernel-hooks kit protocol target tests | xargs clang-format --dry-run --Werror
 }
 
+includes() {
+    find boards host kernel-hooks kit protocol target -name '*.[chS]' -print0 | xargs -0 awk -f tests/layers.awk docs/architecture.md
+}
+
 shell_scripts() {
     find quickstart .ci/run tests -type f \( -name '*.sh' -o -name quickstart -o -name run \) -print0 |
         xargs -0 shellcheck -x
@@ -88,6 +92,6 @@ protocol_page() {
     diff <("$BUILD/print_tables") <(sed -n '/^| Type | Record/,/^$/p' docs/protocol.md | sed '/^$/d')
 }
 
-for linter in formatting shell_scripts host_code virt_code an521_code linux_code kit_code page_scripts protocol_page; do
+for linter in formatting includes shell_scripts host_code virt_code an521_code linux_code kit_code page_scripts protocol_page; do
     check "$linter"
 done

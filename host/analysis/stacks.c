@@ -1,8 +1,8 @@
 #include "host/analysis/stacks.h"
 
-#include "host/report/text.h"
 #include "host/store/replay.h"
 #include "host/store/samples.h"
+#include "host/text/text.h"
 
 struct sampling {
     struct names *names;

@@ -1,8 +1,8 @@
 #include "host/analysis/timeline.h"
 
 #include "host/profile/view.h"
-#include "host/report/text.h"
 #include "host/store/replay.h"
+#include "host/text/text.h"
 
 struct walk {
     struct names *names;

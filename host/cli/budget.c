@@ -2,9 +2,9 @@
 
 #include "host/instrument/budget.h"
 #include "host/report/snapshot.h"
-#include "host/report/text.h"
 #include "host/store/queries.h"
 #include "host/store/results.h"
+#include "host/text/text.h"
 
 /* What a trace takes on the wire, with room to spare. */
 enum {

@@ -4,7 +4,7 @@
 #include "host/analysis/rules.h"
 #include "host/cli/commands.h"
 #include "host/report/listing.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 static char *measured_text(const struct rule *rule)
 {

@@ -2,7 +2,7 @@
 #include "host/analysis/compare.h"
 #include "host/cli/commands.h"
 #include "host/report/listing.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_ROWS = 25,

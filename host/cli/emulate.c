@@ -1,7 +1,8 @@
 /* rtscope emulate. */
 #include "host/cli/commands.h"
 #include "host/cli/source.h"
-#include "host/emulate/planner.h"
+#include "host/source/links.h"
+#include "host/source/planner.h"
 
 enum {
     MAX_CACHE_BYTES = 64 << 20,

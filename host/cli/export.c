@@ -4,7 +4,7 @@
 #include "host/analysis/deadlines.h"
 #include "host/cli/commands.h"
 #include "host/cli/draft.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 #include "host/web/page.h"
 
 #define FILTERS (WITH(FROM) | WITH(TO) | WITH(THREAD) | WITH(CORE) | WITH(FUNCTION))

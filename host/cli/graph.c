@@ -1,6 +1,6 @@
 /* rtscope graph: of a run, of an image, or the one laid over the other. */
 #include "host/cli/commands.h"
-#include "host/report/image_reports.h"
+#include "host/outline/outline.h"
 
 static bool print_static(const struct arguments *arguments, const struct report *report,
                          GError **error)

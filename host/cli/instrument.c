@@ -3,7 +3,7 @@
 #include "host/cli/budget.h"
 #include "host/cli/commands.h"
 #include "host/instrument/stubs.h"
-#include "host/report/image_reports.h"
+#include "host/outline/outline.h"
 
 static bool read_patterns(const char *path, GPtrArray *patterns, GError **error)
 {

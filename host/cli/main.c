@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "host/cli/commands.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     EXIT_VERDICT = 1,

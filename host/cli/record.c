@@ -9,7 +9,7 @@
 #include "host/daemon/control.h"
 #include "host/daemon/recorder.h"
 #include "host/report/table.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 static volatile sig_atomic_t should_stop;
 static bool shows_progress, has_stored_run, shares_terminal;

@@ -1,9 +1,9 @@
 /* The commands that read the store. They differ only in the report that they call. */
 #include "host/cli/commands.h"
 #include "host/report/report.h"
-#include "host/report/text.h"
 #include "host/store/replay.h"
 #include "host/store/samples.h"
+#include "host/text/text.h"
 
 enum {
     MAX_INTERVALS = 1000000,

@@ -1,5 +1,7 @@
 #include "host/cli/source.h"
 
+#include "host/source/links.h"
+
 enum {
     DEFAULT_BAUD = 115200,
 };

@@ -3,6 +3,7 @@
 #define CLI_SOURCE_H
 
 #include "host/cli/options.h"
+#include "host/elf/image.h"
 #include "host/link/link.h"
 
 /* There must be exactly one, with only the options that go with it. */

@@ -5,7 +5,7 @@
 
 #include "host/cli/commands.h"
 #include "host/report/snapshot.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     REFRESH_US = G_USEC_PER_SEC,

@@ -3,7 +3,7 @@
 #define DAEMON_HEAP_SITES_H
 
 #include "host/daemon/code.h"
-#include "host/instrument/unwinder.h"
+#include "host/daemon/unwinder.h"
 
 enum {
     START_UP_STACK = 1,

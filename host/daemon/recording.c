@@ -7,6 +7,7 @@
 #include "host/elf/vectors.h"
 #include "host/store/results.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
 /* By then every row has had several chances to arrive. */

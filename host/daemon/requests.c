@@ -4,9 +4,9 @@
 
 #include "host/daemon/control.h"
 #include "host/daemon/recorder_state.h"
-#include "host/elf/pattern.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
+#include "host/text/pattern.h"
 
 enum {
     ANSWER_WAIT_US = 3 * G_USEC_PER_SEC,

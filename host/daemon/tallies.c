@@ -2,9 +2,9 @@
 
 #include "host/daemon/code.h"
 #include "host/elf/sources.h"
-#include "host/emulate/planner.h"
 #include "host/isa/disassembly.h"
 #include "host/search.h"
+#include "host/source/planner.h"
 #include "host/store/executions.h"
 #include "host/store/results.h"
 

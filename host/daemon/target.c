@@ -1,5 +1,7 @@
 #include "host/daemon/target.h"
 
+#include "host/text/text.h"
+
 enum {
     MAX_CODE_SHIFT = 16,
 };

@@ -12,6 +12,7 @@
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
 #include "host/search.h"
+#include "host/text/text.h"
 
 #define MAX_ELF_BYTES (INT64_C(2) << 30)
 #define MAX_FUNCTIONS 1000000
@@ -318,12 +319,4 @@ char *readable_name(const char *symbol)
     g_autofree char *base = g_strndup(symbol, 1 + strcspn(symbol + 1, ".@"));
     g_autofree char *demangled = cplus_demangle_v3(base, DMGL_PARAMS | DMGL_ANSI);
     return g_utf8_make_valid(demangled ? demangled : base, -1);
-}
-
-char *hex_of(const void *bytes, size_t size)
-{
-    GString *hex = g_string_new(NULL);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
-    return g_string_free(hex, false);
 }

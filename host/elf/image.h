@@ -104,6 +104,4 @@ static inline char *import_name(const struct function_symbol *function)
 /* Demangled, and without a clone's suffix. */
 char *readable_name(const char *symbol);
 
-char *hex_of(const void *bytes, size_t size);
-
 #endif

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "host/isa/isa.h"
+#include "protocol/process.h"
 
 enum {
     FROM_HERE = DW_EH_PE_pcrel | DW_EH_PE_sdata4,

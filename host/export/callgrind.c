@@ -1,6 +1,6 @@
 /* Self times and edges in Callgrind's format, for KCachegrind. */
 #include "host/export/export.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 struct place {
     int64_t address, line;

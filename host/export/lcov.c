@@ -1,8 +1,8 @@
 /* Coverage as an lcov tracefile. genhtml stops at a source that is missing, as the toolchain's are,
  * so those are left out. */
 #include "host/export/export.h"
-#include "host/report/text.h"
 #include "host/store/executions.h"
+#include "host/text/text.h"
 
 struct record {
     /* NULL between two files. */

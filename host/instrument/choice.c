@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 
 #include "host/elf/libraries.h"
-#include "host/elf/pattern.h"
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
+#include "host/text/pattern.h"
 #include "protocol/process.h"
 
 #define LIBRARY_PREFIX "library:"

@@ -110,9 +110,6 @@ struct isa {
 
 extern const struct isa a32_isa, thumb_isa, x86_64_isa;
 
-/* An x86-64 stub's eight bytes before its site. No compiler makes that no-op. */
-#define X86_64_BEFORE_SITE UINT64_C(0x00000005e8071f0f)
-
 /* The second takes the place of a call or jump through a pointer, and is as long. */
 void x86_64_put_jump_through(struct assembly *out, uint32_t pointer_address);
 void x86_64_put_direct(struct assembly *out, bool is_call, uint32_t target);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/isa/isa.h"
+#include "protocol/process.h"
 
 enum {
     JUMP_BYTES = 5,

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "host/emulate/qemu.h"
+#include "host/error.h"
 
 /* Each has frames of its own, or plain text. A turn arrives before the record that it is for. */
 enum link_channel {
@@ -48,14 +48,8 @@ struct link {
 struct link *link_open_file(const char *path, GError **error);
 /* HOST:PORT or unix:PATH. */
 struct link *link_open_socket(const char *address, GError **error);
-struct link *link_open_qemu(const struct qemu_request *request, GError **error);
-
-/* Runs a Linux program. `arguments` may be NULL. */
-struct link *link_open_process(const struct image *program, char *const *arguments, GError **error);
 /* A serial port or a pseudo-terminal. */
 struct link *link_open_serial(const char *path, int baud, GError **error);
-/* The flight recording in an image of the target's memory. */
-struct link *link_open_ram_dump(const char *path, GError **error);
 
 /* The code of an error that says that nothing is there yet, or any more. */
 enum {

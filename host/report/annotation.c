@@ -1,8 +1,8 @@
 /* A function's source and instructions, each with its samples or its executions. */
 #include "host/report/listing.h"
-#include "host/report/text.h"
 #include "host/store/executions.h"
 #include "host/store/samples.h"
+#include "host/text/text.h"
 
 enum {
     FUNCTION,

@@ -1,9 +1,8 @@
 /* RFC 4180 with a header, and empty cells for null. */
 #include <inttypes.h>
 
-#include "host/elf/image.h"
 #include "host/report/table.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 static void append_text(GString *line, const char *text)
 {

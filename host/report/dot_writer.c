@@ -1,6 +1,6 @@
 /* Rows that are edges, of a run, its samples or an image, as a graph for Graphviz. */
 #include "host/report/table.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 static struct value cell(const struct table *table, const struct value *values, const char *name)
 {

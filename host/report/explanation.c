@@ -5,8 +5,8 @@
 #include "host/analysis/deadlines.h"
 #include "host/report/listing.h"
 #include "host/report/story.h"
-#include "host/report/text.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_ROWS = 15,

@@ -1,6 +1,6 @@
 /* The dynamic call graph: its edges, or as text a tree of call paths under each thread. */
 #include "host/report/report.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_PATHS = 60,

@@ -1,7 +1,7 @@
 /* Who holds the heap, its peak, and how it grew. */
 #include "host/report/report.h"
-#include "host/report/text.h"
 #include "host/store/memory.h"
+#include "host/text/text.h"
 
 enum {
     CHART_CELLS = 60,

@@ -1,8 +1,8 @@
 /* Each thread's jobs, and for one thread a histogram of their responses. */
 #include "host/analysis/deadlines.h"
 #include "host/report/listing.h"
-#include "host/report/text.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_ROWS = 50,

@@ -1,8 +1,8 @@
 /* {"run": ..., "rows": [...]}, a row on each line as it comes. */
 #include <jansson.h>
 
-#include "host/elf/image.h"
 #include "host/report/table.h"
+#include "host/text/text.h"
 
 static json_t *json_of_text(const char *text)
 {

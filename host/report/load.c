@@ -1,6 +1,6 @@
 /* The load of each core, with a bar of who had it. */
 #include "host/report/report.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     BAR_CELLS = 25,

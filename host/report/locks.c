@@ -3,8 +3,8 @@
 
 #include "host/analysis/lock_orders.h"
 #include "host/report/report.h"
-#include "host/report/text.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 enum {
     DESCRIBED_LOCKS = 5,

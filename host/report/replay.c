@@ -2,8 +2,8 @@
 #include "host/store/replay.h"
 #include "host/profile/view.h"
 #include "host/report/report.h"
-#include "host/report/text.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_LINES = 200,

@@ -1,7 +1,7 @@
 /* From a query's rows to a table. */
 #include "host/report/report.h"
 
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_SQL_ROWS = 1000,

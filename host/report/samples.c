@@ -1,7 +1,7 @@
 /* The flat profile of the samples, and their callers and callees. */
 #include "host/store/samples.h"
 #include "host/report/report.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
 

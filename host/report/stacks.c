@@ -1,7 +1,7 @@
 /* Threads with their stacks, the interrupts' stacks, and a warning for any that is nearly full. */
 #include "host/report/report.h"
-#include "host/report/text.h"
 #include "host/store/memory.h"
+#include "host/text/text.h"
 
 enum {
     NEARLY_FULL_PERCENT = 85,

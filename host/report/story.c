@@ -1,7 +1,7 @@
 #include "host/report/story.h"
 
-#include "host/report/text.h"
 #include "host/store/scheduling.h"
+#include "host/text/text.h"
 
 enum {
     /* A part below this many hundredths is not worth a sentence. */

@@ -1,6 +1,6 @@
 /* One screen: load, hot threads, hot functions, and what recording cost. */
 #include "host/report/report.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     DEFAULT_HOT_ROWS = 6,

@@ -1,6 +1,6 @@
 #include "host/report/table.h"
 
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 const char *const format_names[FORMATS] = {"table", "json", "csv"};
 

@@ -1,9 +1,8 @@
 /* Aligned columns for a terminal. */
 #include <inttypes.h>
 
-#include "host/elf/image.h"
 #include "host/report/table.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     /* Later rows use the widths of these, so that a long report needs no more memory. */

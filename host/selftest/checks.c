@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "host/instrument/stubs.h"
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 enum {
     /* Every core has had a tick by then. */

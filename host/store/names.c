@@ -1,8 +1,8 @@
 #include "host/store/names.h"
 
 #include "host/profile/profile.h"
-#include "host/report/text.h"
 #include "host/store/select.h"
+#include "host/text/text.h"
 
 /* Each gives name, file, line, priority or whether it is a mutex, and whether the filter chooses
  * it. */

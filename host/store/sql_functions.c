@@ -1,7 +1,7 @@
 /* SQL functions over histograms and names. The views need none, so any SQLite reads those. */
-#include "host/elf/pattern.h"
 #include "host/profile/histogram.h"
 #include "host/store/statement.h"
+#include "host/text/pattern.h"
 
 static void merge_value(GByteArray *histogram, sqlite3_value *value)
 {

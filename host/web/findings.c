@@ -1,5 +1,5 @@
 /* What the page leads with, and the explanations that it carries. */
-#include "host/report/text.h"
+#include "host/text/text.h"
 #include "host/web/parts.h"
 
 enum {

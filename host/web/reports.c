@@ -1,5 +1,5 @@
 /* The command line's reports, as parts of the page. */
-#include "host/report/image_reports.h"
+#include "host/outline/outline.h"
 #include "host/web/parts.h"
 
 enum {

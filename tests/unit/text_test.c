@@ -1,7 +1,7 @@
 #include "host/cli/options.h"
 #include "host/elf/image.h"
-#include "host/elf/pattern.h"
-#include "host/report/text.h"
+#include "host/text/pattern.h"
+#include "host/text/text.h"
 #include "tests/support/testing.h"
 
 TEST(times_are_read_as_people_type_them)

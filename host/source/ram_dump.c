@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "host/decode/frame_writer.h"
-#include "host/link/link.h"
+#include "host/source/links.h"
 #include "protocol/flight.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The patterns with which users choose functions. */
-#ifndef ELF_PATTERN_H
-#define ELF_PATTERN_H
+#ifndef TEXT_PATTERN_H
+#define TEXT_PATTERN_H
 
 #include <stdbool.h>
 

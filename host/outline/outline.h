@@ -1,6 +1,6 @@
 /* The reports on an image itself. */
-#ifndef REPORT_IMAGE_REPORTS_H
-#define REPORT_IMAGE_REPORTS_H
+#ifndef OUTLINE_OUTLINE_H
+#define OUTLINE_OUTLINE_H
 
 #include "host/instrument/choice.h"
 #include "host/report/report.h"

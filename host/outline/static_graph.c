@@ -1,11 +1,11 @@
 /* The call graph as the image has it, the stack that it may need, and what of it a run never
  * reached. */
-#include "host/elf/pattern.h"
 #include "host/elf/sources.h"
 #include "host/instrument/stack_depth.h"
 #include "host/instrument/stubs.h"
-#include "host/report/image_reports.h"
+#include "host/outline/outline.h"
 #include "host/report/listing.h"
+#include "host/text/pattern.h"
 
 enum {
     DEFAULT_ROWS = 60,

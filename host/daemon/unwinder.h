@@ -1,6 +1,6 @@
 /* Works out who called whom from the words that the target has copied of a stack. */
-#ifndef INSTRUMENT_UNWINDER_H
-#define INSTRUMENT_UNWINDER_H
+#ifndef DAEMON_UNWINDER_H
+#define DAEMON_UNWINDER_H
 
 #include "host/decode/notes.h"
 #include "host/instrument/program.h"

@@ -1,4 +1,4 @@
-#include "host/emulate/planner.h"
+#include "host/source/planner.h"
 
 #include "host/elf/members.h"
 #include "host/elf/probes.h"

@@ -1,4 +1,4 @@
-#include "host/report/text.h"
+#include "host/text/text.h"
 
 #include <inttypes.h>
 
@@ -94,4 +94,12 @@ size_t text_width(const char *text)
 const char *glyph(const char *unicode, const char *ascii)
 {
     return g_get_charset(NULL) ? unicode : ascii;
+}
+
+char *hex_of(const void *bytes, size_t size)
+{
+    GString *hex = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(hex, false);
 }

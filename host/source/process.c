@@ -2,10 +2,10 @@
 #include <signal.h>
 
 #include "host/decode/frame_writer.h"
-#include "host/link/link.h"
 #include "host/process/child.h"
 #include "host/process/modules.h"
 #include "host/process/weaver.h"
+#include "host/source/links.h"
 
 enum {
     WAIT_NS = 10000000,

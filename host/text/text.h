@@ -1,6 +1,6 @@
 /* Numbers and names as people read them in a terminal. */
-#ifndef REPORT_TEXT_H
-#define REPORT_TEXT_H
+#ifndef TEXT_TEXT_H
+#define TEXT_TEXT_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -11,6 +11,8 @@ void append_printable(GString *out, const char *text);
 /* The same, but line ends and tabs stay. */
 void append_printable_lines(GString *out, const char *text);
 char *printable(const char *text);
+
+char *hex_of(const void *bytes, size_t size);
 
 /* 1,234,567 */
 void append_count(GString *out, int64_t count);

@@ -1,4 +1,4 @@
-#include "host/elf/pattern.h"
+#include "host/text/pattern.h"
 
 #include <fnmatch.h>
 #include <glib.h>

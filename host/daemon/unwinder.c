@@ -1,4 +1,4 @@
-#include "host/instrument/unwinder.h"
+#include "host/daemon/unwinder.h"
 
 #include "host/elf/frames.h"
 #include "host/elf/probes.h"

@@ -1,6 +1,6 @@
 /* Makes the plan by which the plugin traces an image. */
-#ifndef EMULATE_PLANNER_H
-#define EMULATE_PLANNER_H
+#ifndef SOURCE_PLANNER_H
+#define SOURCE_PLANNER_H
 
 #include "host/emulate/plan.h"
 #include "host/instrument/choice.h"

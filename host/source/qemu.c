@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/link/link.h"
+#include "host/source/links.h"
 
 enum {
     WAIT_US = 2000,

@@ -1,6 +1,6 @@
 /* The report of rtscope instrument. */
 #include "host/instrument/budget.h"
-#include "host/report/image_reports.h"
+#include "host/outline/outline.h"
 #include "host/report/listing.h"
 
 enum {
