@@ -1,4 +1,4 @@
-# make: build/rtscope. Also: make demo | test | lint | format | bench | clean, and
+# make: build/rtscope. Also: make demo | test | lint | format | bench | install | uninstall | deb | clean, and
 # make firmware APP=DIR OUT=FILE.elf (docs/reef.md).
 
 BUILD ?= build
@@ -8,17 +8,14 @@ MAKEFLAGS += --no-print-directory
 all: $(BUILD)/rtscope
 
 include host/host.mk
-include kit/kit.mk
+include packaging/packaging.mk
 include tests/tests.mk
 
 firmware: $(if $(filter off,$(AGENT))$(filter compiler none,$(PROBES)),,$(BUILD)/rtscope)
 	@$(MAKE) --silent -f target/firmware.mk firmware
 
 demo: $(BUILD)/rtscope
-	@$(MAKE) --silent -f target/firmware.mk APP=target/demos/drone OUT=$(BUILD)/drone.elf
-	$(BUILD)/rtscope record $(BUILD)/drone.elf --qemu
-	@echo
-	$(BUILD)/rtscope summary
+	@cd $(BUILD) && rm -rf rtscope-demo && ./rtscope demo --db '$(CURDIR)/rtscope.db'
 
 clean:
 	rm -rf $(BUILD)

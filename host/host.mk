@@ -45,9 +45,16 @@ $(BUILD)/linux_agent.bin: $(wildcard target/agent/linux/* protocol/*.h)
 	    $(addprefix target/agent/linux/,costs.c probes.S) -o $(@:.bin=.elf)
 	$(X86_64)objcopy -O binary $(@:.bin=.elf) $@
 
+include kit/kit.mk
+BUNDLED_FILES := $(KIT_FILES) $(filter-out %.in,$(wildcard kit/rts*)) \
+    $(sort $(shell find boards kernel-hooks protocol target -name '*.[chS]' -o -name '*.mk' -o -name '*.ld'))
+$(BUILD)/bundled_files.bin: $(BUNDLED_FILES)
+	for file in $^; do printf '%s\0' $${file#$(BUILD)/}; cat $$file; printf '\0'; done > $@.new && mv $@.new $@
+
 $(BUILD)/%.S.o: EMBED_FLAGS = -Wa,-I$(BUILD)
 in_both_builds = $(BUILD)/host/$1.o $(BUILD)/sanitized/$1.o
 $(call in_both_builds,host/emulate/embedded_plugin.S): $(BUILD)/plugin.so
+$(call in_both_builds,host/cli/bundled_files.S): $(BUILD)/bundled_files.bin
 $(call in_both_builds,host/elf/linux_agent.S): $(BUILD)/linux_agent.bin
 $(call in_both_builds,host/web/embedded_page.S): $(wildcard host/web/page/*)
 $(call in_both_builds,host/store/schema.S): $(wildcard host/store/*.sql)

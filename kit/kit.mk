@@ -1,4 +1,4 @@
-# The files that rtscope kit writes, which the host tool carries inside itself.
+# The files that rtscope kit writes, joined from the agent's sources.
 
 KIT_FILES := $(patsubst kit/%.in,$(BUILD)/kit/%,$(wildcard kit/*.in))
 KIT_SOURCES := $(wildcard protocol/*.h target/agent/*.[ch] target/agent/include/*.h target/arch/arm/*.c \
@@ -7,6 +7,3 @@ KIT_SOURCES := $(wildcard protocol/*.h target/agent/*.[ch] target/agent/include/
 $(KIT_FILES): $(BUILD)/kit/%: kit/%.in kit/join.awk $(KIT_SOURCES)
 	@mkdir -p $(@D)
 	awk -f kit/join.awk $< > $@.new && mv $@.new $@
-
-$(call in_both_builds,host/cli/kit.c): EMBED_FLAGS = -Wa,-I$(BUILD) -fno-lto
-$(call in_both_builds,host/cli/kit.c): $(KIT_FILES) $(wildcard kit/rts*)

@@ -1,6 +1,10 @@
 # Builds one application with reef and the agent. `make firmware` runs it; docs/reef.md lists the
 # variables.
 
+# The folder that holds target/, with its slash; nothing in the checkout. Sources are named from there.
+ROOT := $(patsubst %target/firmware.mk,%,$(lastword $(MAKEFILE_LIST)))
+sources = $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$1)))
+
 BOARD ?= virt
 PROBES ?= $(if $(filter sample,$(MODE)),none,elf)
 AGENT ?= on
@@ -14,26 +18,27 @@ STACK_DEPTH ?= 2048
 COUNTERS ?=
 APP_CFLAGS ?= -O2
 BUILD ?= build
+RTSCOPE ?= $(BUILD)/rtscope
 
 one_of = $(if $(filter-out 1,$(words $($1)))$(filter-out $2,$($1)), \
     $(error $1=$($1) is not one of: $2))
 
 $(if $(APP),,$(error give the application's folder as APP=DIR))
 $(if $(word 2,$(APP))$(word 2,$(OUT)),$(error make cannot build with a space in APP or OUT))
-$(call one_of,BOARD,$(notdir $(wildcard boards/*)))
+$(call one_of,BOARD,$(notdir $(call sources,boards/*)))
 
-KERNEL_SOURCES = $(wildcard target/kernel/*.c target/kernel/libc/*.c) target/kernel/board_note.S
+KERNEL_SOURCES = $(call sources,target/kernel/*.c target/kernel/libc/*.c) target/kernel/board_note.S
 # It is built as the application is, so that it has the same probes.
 SUBJECT_SOURCE := target/agent/cost_subject.c
 TOTALS_SOURCES := $(addprefix target/agent/,totals.c totals_calls.c table.c laps.c jobs.c)
-AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(wildcard target/agent/*.c)) \
+AGENT_SOURCES = $(filter-out $(SUBJECT_SOURCE) $(if $(filter totals,$(MODES)),,$(TOTALS_SOURCES)),$(call sources,target/agent/*.c)) \
     $(if $(filter on,$(HEAP)),kernel-hooks/newlib_heap.c)
 WIRED_LINK = $(if $(filter on,$(AGENT)),$(LINK),none)
 ARCH_LINK_FLAGS := -nostartfiles
 # A probe must leave the floating-point registers alone, and cannot call the C library.
 ARCH_AGENT_FLAGS := -ffreestanding -mgeneral-regs-only -fno-tree-loop-distribute-patterns
-include boards/$(BOARD)/board.mk
-include target/arch/$(ARCH)/arch.mk
+include $(ROOT)boards/$(BOARD)/board.mk
+include $(ROOT)target/arch/$(ARCH)/arch.mk
 CROSS ?= arm-none-eabi-
 TABLE ?= 16384
 CORES ?= $(lastword $(BOARD_CORES))
@@ -46,7 +51,7 @@ BOOT_MODE := $(patsubst sample,$(LINK_MODE),$(MODE))
 comma := ,
 COUNTED := $(subst $(comma), ,$(subst -,_,$(COUNTERS)))
 SAMPLED := $(subst -,_,$(SAMPLE_ON))
-EVENTS := $(shell sed -n 's/^ *E.\([a-z0-9_]*\), 0.*/\1/p' protocol/records.h)
+EVENTS := $(shell sed -n 's/^ *E.\([a-z0-9_]*\), 0.*/\1/p' $(ROOT)protocol/records.h)
 
 $(call one_of,CORES,$(BOARD_CORES))
 $(call one_of,LINK,$(BOARD_LINKS))
@@ -74,18 +79,21 @@ $(call at_least,BAUD,1200)
 $(if $(filter uart,$(LINK)),,$(error BAUD=$(BAUD) paces the UART; add LINK=uart))
 endif
 
-APP_DIR := $(abspath $(APP))
-APP_SOURCES := $(sort $(wildcard $(addprefix $(APP_DIR)/*.,c cpp S)))
-$(if $(APP_SOURCES),,$(error $(APP) has no .c, .cpp or .S file))
-OUT ?= $(BUILD)/$(notdir $(APP_DIR)).elf
+# The current folder's own path may hold a space.
+APP_DIR := $(if $(filter .,$(APP)),.,$(abspath $(APP)))
+in_app = $(if $(filter /%,$1),$1,$(APP_DIR)/$1)
+OWN_SOURCES := $(sort $(wildcard $(addprefix $(APP_DIR)/*.,c cpp S)) $(foreach pattern,$(APP_SOURCES), \
+    $(or $(wildcard $(call in_app,$(pattern))),$(error APP_SOURCES names $(pattern), which is not there))))
+$(if $(OWN_SOURCES),,$(error $(APP) has no .c, .cpp or .S file))
+OUT ?= $(BUILD)/$(notdir $(abspath $(APP))).elf
 
 HAS_AGENT := $(if $(filter on,$(AGENT)),1,0)
 PUBLIC_FLAGS := $(ARCH_FLAGS) -g -ffunction-sections -fdata-sections -DRTS_ENABLED=$(HAS_AGENT) \
     -DRTS_WITH_TOTALS=$(words $(filter totals,$(sort $(MODES)))) -DRTS_WITH_FLIGHT=$(words $(filter flight,$(sort $(MODES)))) \
-    -Itarget/kernel/include -Itarget/agent/include -Ikernel-hooks
+    -I$(ROOT)target/kernel/include -I$(ROOT)target/agent/include -I$(ROOT)kernel-hooks
 SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) $(BOARD_FLAGS) -std=gnu11 -O2 -Wall -Wextra -Werror \
-    -Wshadow -Wmissing-prototypes -I. -Itarget/kernel -Itarget/arch/$(ARCH) -Itarget/drivers \
-    -Iboards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
+    -Wshadow -Wmissing-prototypes -I$(ROOT). -I$(ROOT)target/kernel -I$(ROOT)target/arch/$(ARCH) -I$(ROOT)target/drivers \
+    -I$(ROOT)boards/$(BOARD) -DREEF_CORES=$(CORES) -DRTS_CORES=$(CORES) -DRTS_RING_BYTES=$(RING) \
     -DRTS_BOOT_MODE=RTS_MODE_$(shell echo $(BOOT_MODE) | tr a-z A-Z) -DRTS_TABLE_ROWS=$(TABLE) \
     -DRTS_WITH_HEAP=$(words $(filter on,$(HEAP))) -DRTS_WITH_SAMPLES=$(words $(filter sample,$(sort $(MODES)))) \
     -DRTS_SAMPLE_RATE=$(SAMPLE_RATE:auto=UINT32_MAX) -DRTS_SAMPLE_ON=RTS_EVENT_$(SAMPLED) \
@@ -97,7 +105,7 @@ SYSTEM_FLAGS := $(PUBLIC_FLAGS) $(ARCH_SYSTEM_FLAGS) $(BOARD_FLAGS) -std=gnu11 -
 COMPILER_PROBES := -finstrument-functions \
     -finstrument-functions-exclude-file-list=/arm-none-eabi/,/include/newlib/,/usr/include/
 # C++ exceptions may pass through the application's C, and must run its probes on the way.
-APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(if $(filter %.cpp,$(APP_SOURCES)),-fexceptions) \
+APP_FLAGS := $(PUBLIC_FLAGS) -Wall -I$(APP_DIR) $(if $(filter %.cpp,$(OWN_SOURCES)),-fexceptions) \
     $(APP_CFLAGS) \
     $(if $(filter on-compiler,$(AGENT)-$(PROBES)),$(COMPILER_PROBES))
 
@@ -108,11 +116,12 @@ APP_OBJECT_DIR := $(BUILD)/firmware/app-$(call digest,$(CROSS) $(APP_FLAGS))
 
 AGENT_OBJECTS := $(if $(filter on,$(AGENT)),$(AGENT_SOURCES:%=$(SYSTEM_DIR)/%.o))
 SYSTEM_OBJECTS := $(KERNEL_SOURCES:%=$(SYSTEM_DIR)/%.o) $(AGENT_OBJECTS)
-APP_OBJECTS := $(APP_SOURCES:$(APP_DIR)/%=$(APP_OBJECT_DIR)/%.o) \
+object_of = $(APP_OBJECT_DIR)/$(subst /,+,$(1:$(APP_DIR)/%=%)).o
+APP_OBJECTS := $(foreach source,$(OWN_SOURCES),$(call object_of,$(source))) \
     $(if $(and $(filter on,$(AGENT)),$(SUBJECT_SOURCE)),$(APP_OBJECT_DIR)/cost_subject.o)
 HAS_ELF_PROBES := $(filter on-elf,$(AGENT)-$(PROBES))
 LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
-LINKER := $(CROSS)$(if $(filter %.cpp,$(APP_SOURCES)),g++,gcc)
+LINKER := $(CROSS)$(if $(filter %.cpp,$(OWN_SOURCES)),g++,gcc)
 
 # Linking is quick, and doing it every time covers a removed source and every variable.
 # The libraries are those of the board, whatever instructions the application allows itself.
@@ -121,10 +130,10 @@ firmware: $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(SYSTEM_DIR)/wrap.options
 	@mkdir -p $(dir $(OUT))
 	$(LINKER) $(ARCH_FLAGS) -g $(ARCH_LINK_FLAGS) \
 	    -Wl,--gc-sections,--build-id,-z,noexecstack,@$(SYSTEM_DIR)/wrap.options \
-	    $(filter-out -march=% -mfloat-abi=%,$(APP_CFLAGS)) -T boards/$(BOARD)/link.ld \
-	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) -lm -o $(LINKED)
+	    $(filter-out -march=% -mfloat-abi=%,$(APP_CFLAGS)) -T $(ROOT)boards/$(BOARD)/link.ld \
+	    $(APP_OBJECTS) $(SYSTEM_OBJECTS) $(APP_LIBRARIES) -lm -o $(LINKED)
 ifneq ($(HAS_ELF_PROBES),)
-	$(BUILD)/rtscope instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \
+	$(RTSCOPE) instrument $(LINKED) -o $(OUT) $(PROBE_FLAGS) >/dev/null; \
 	    status=$$?; rm $(LINKED); exit $$status
 endif
 
@@ -149,13 +158,14 @@ $(AGENT_OBJECTS): SYSTEM_FLAGS += $(ARCH_AGENT_FLAGS)
 # GCC then loads and stores a 64-bit sum with one instruction.
 $(SYSTEM_DIR)/%/totals.c.o $(SYSTEM_DIR)/%/totals_calls.c.o: SYSTEM_FLAGS += -fno-split-wide-types
 $(SYSTEM_DIR)/%/unwind.c.o: SYSTEM_FLAGS += -funwind-tables
-$(SYSTEM_DIR)/%.o: %
+$(SYSTEM_DIR)/%.o: $(ROOT)%
 	$(call compile,$(CROSS)gcc $(SYSTEM_FLAGS))
 
-$(APP_OBJECT_DIR)/%.o: $(APP_DIR)/%
+$(foreach source,$(OWN_SOURCES),$(eval $(call object_of,$(source)): $(source)))
+$(APP_OBJECT_DIR)/%.o:
 	$(call compile,$(CROSS)gcc $(APP_FLAGS))
 
-$(APP_OBJECT_DIR)/cost_subject.o: $(SUBJECT_SOURCE)
+$(APP_OBJECT_DIR)/cost_subject.o: $(ROOT)$(SUBJECT_SOURCE)
 	$(call compile,$(CROSS)gcc $(APP_FLAGS) -w -std=gnu11)
 
 -include $(addsuffix .d,$(SYSTEM_OBJECTS) $(APP_OBJECTS))

@@ -25,8 +25,8 @@ includes() {
 }
 
 shell_scripts() {
-    find quickstart .ci/run tests -type f \( -name '*.sh' -o -name quickstart -o -name run \) -print0 |
-        xargs -0 shellcheck -x
+    find quickstart .ci/run packaging tests -type f \( -name '*.sh' -o -name quickstart -o -name run \) -print0 |
+        xargs -0 shellcheck -x && shellcheck --shell=bash packaging/completion.bash && zsh -n packaging/completion.zsh
 }
 
 # tidy FLAG... checks the files that standard input names.

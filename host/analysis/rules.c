@@ -180,8 +180,14 @@ bool judge_rule(struct store *store, const struct run *run, struct rule *rule, G
         rule->verdict = finding.doubt ? VERDICT_UNDECIDED : VERDICT_PASSED;
     if (rule->verdict == VERDICT_UNMATCHED || rule->verdict == VERDICT_UNDECIDED) {
         g_free(rule->remark);
-        rule->remark =
-            g_strdup(rule->verdict == VERDICT_UNMATCHED ? lacks[rule->kind] : finding.doubt);
+        g_autofree char *hint =
+            rule->verdict == VERDICT_UNMATCHED && rule->kind != RULE_LOAD
+                ? store_spelling_hint(store, run,
+                                      rule->kind == RULE_FUNCTION ? FUNCTION_NAMES : THREAD_NAMES,
+                                      rule->subject)
+                : NULL;
+        rule->remark = g_strconcat(
+            rule->verdict == VERDICT_UNMATCHED ? lacks[rule->kind] : finding.doubt, hint, NULL);
     }
     return true;
 }

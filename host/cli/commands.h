@@ -1,4 +1,4 @@
-/* The commands, in one table: parsing and help both come from it. */
+/* The commands, in one table: parsing, help, the manual page and completion all come from it. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
@@ -8,10 +8,23 @@
 
 typedef bool command_function(const struct arguments *arguments, GError **error);
 
+enum topic {
+    STARTING,
+    RECORDING,
+    REPORTS,
+    RUNS,
+    DAEMON,
+    TOOLS,
+    TOPICS,
+};
+
+extern const char *const topic_titles[TOPICS];
+
 struct command {
+    enum topic topic;
     const char *name;
     command_function *run;
-    /* Its operands, or NULL. Those in brackets may be left out. */
+    /* Its operands, or NULL. Those in brackets may be left out; ... means any number. */
     const char *operand;
     uint64_t options;
     const char *purpose;
@@ -21,12 +34,19 @@ struct command {
 extern const struct command commands[];
 extern const size_t command_count;
 
+const struct command *find_command(const char *name, GError **error);
+
 command_function command_record, command_summary, command_functions, command_threads, command_load,
     command_graph, command_runs, command_sql, command_instrument, command_control, command_status,
     command_edit_runs, command_ports, command_states, command_top, command_stat, command_jobs,
     command_explain, command_locks, command_irqs, command_marks, command_replay, command_diff,
     command_check, command_samples, command_annotate, command_heap, command_counters,
-    command_emulate, command_blocks, command_sharing, command_export, command_kit, command_selftest;
+    command_emulate, command_blocks, command_sharing, command_export, command_kit, command_selftest,
+    command_demo, command_new, command_sources, command_manual, command_complete;
+
+/* What --by takes, by enum grouping and with gaps; and what export does. */
+const char *const *groupings_of(const char *command);
+GPtrArray *list_exports(void);
 
 /* The report is about no run until open_run. */
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error);
@@ -47,8 +67,5 @@ bool record_into(const struct arguments *arguments, struct recorder_plan *plan, 
 /* Those of --only or --skip, with the lines of each @FILE. */
 bool gather_patterns(const struct arguments *arguments, enum option_number option,
                      GPtrArray *patterns, GError **error);
-
-void print_overview(void);
-void print_command_help(const struct command *command);
 
 #endif

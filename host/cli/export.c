@@ -4,6 +4,7 @@
 #include "host/analysis/deadlines.h"
 #include "host/cli/commands.h"
 #include "host/cli/draft.h"
+#include "host/text/spelling.h"
 #include "host/text/text.h"
 #include "host/web/page.h"
 
@@ -105,15 +106,22 @@ static bool write_page(const struct request *request, const struct draft *draft,
                        error);
 }
 
+GPtrArray *list_exports(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_ptr_array_add(names, (char *)formats[i].name);
+    return names;
+}
+
 static const struct format_of_export *find_format(const char *name, GError **error)
 {
-    g_autoptr(GString) all = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_ascii_strcasecmp(formats[i].name, name) == 0)
             return &formats[i];
-        g_string_append_printf(all, "%s%s", i ? ", " : "", formats[i].name);
-    }
-    return FAIL_NULL(error, "there is no export %s; choose one of %s", name, all->str);
+    g_autoptr(GPtrArray) all = list_exports();
+    g_autofree char *advice = spelling_choices(name, all);
+    return FAIL_NULL(error, "there is no export %s%s", name, advice);
 }
 
 static bool check_options(const struct arguments *arguments, const struct format_of_export *format,

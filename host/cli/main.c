@@ -4,20 +4,35 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "host/cli/commands.h"
+#include "host/cli/help.h"
+#include "host/store/replay.h"
+#include "host/text/terminal.h"
 #include "host/text/text.h"
+#include "host/version.h"
 
 enum {
     EXIT_VERDICT = 1,
     EXIT_ERROR = 2,
+    FIRST_PROGRESS_US = G_USEC_PER_SEC / 2,
+    PROGRESS_SPACING_US = G_USEC_PER_SEC / 10,
 };
 
-static const struct command *find_command(const char *name, GError **error)
+/* What ends soon shows none. */
+static void show_replay(const struct run *run, int64_t now_ns)
 {
-    for (size_t i = 0; i < command_count; i++)
-        if (strcmp(commands[i].name, name) == 0)
-            return &commands[i];
-    return FAIL_NULL(error, "there is no command %s; rtscope --help lists them", name);
+    static int64_t due_us;
+    int64_t now_us = g_get_monotonic_time();
+    if (due_us == 0)
+        due_us = now_us + FIRST_PROGRESS_US;
+    if (!run) {
+        progress_clear();
+    } else if (now_us >= due_us) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        append_phrase(line, "Reading the events of run %n: at %t of %t", run->name, now_ns,
+                      run->elapsed_ns);
+        progress_show(line->str);
+        due_us = now_us + PROGRESS_SPACING_US;
+    }
 }
 
 static bool run_command(int count, char **words, GError **error)
@@ -36,9 +51,10 @@ static bool run_command(int count, char **words, GError **error)
     if (arguments.operand_count < wanted && operands[arguments.operand_count][0] != '[')
         return FAIL(error, "%s needs %s, as in: rtscope %s %s", command->name, command->operand,
                     command->name, command->example);
-    if (arguments.operand_count > wanted)
+    if (arguments.operand_count > wanted && !(wanted > 0 && strstr(operands[wanted - 1], "...")))
         return FAIL(error, "%s does not expect %s; see rtscope %s --help", command->name,
                     arguments.operands[wanted], command->name);
+    replay_progress = command->topic == REPORTS || command->topic == RUNS ? show_replay : NULL;
     return command->run(&arguments, error);
 }
 
@@ -46,6 +62,10 @@ static bool run(int count, char **words, GError **error)
 {
     if (count == 0)
         return FAIL(error, "no command was given; rtscope --help lists them");
+    if (strcmp(words[0], "--version") == 0) {
+        puts("rtscope " RTSCOPE_VERSION);
+        return true;
+    }
     if (!g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, words[0]))
         return run_command(count, words, error);
     if (count > 1)
@@ -66,6 +86,7 @@ int main(int count, char **words)
                    g_strerror(errno));
     if (!error)
         return EXIT_SUCCESS;
+    progress_clear();
     fflush(stdout);
     g_autofree char *message = printable(error->message);
     fprintf(stderr, "rtscope: %s\n", message);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/text/spelling.h"
+
 #define REPEATABLE (WITH(ONLY) | WITH(SKIP) | WITH(DEADLINE))
 
 enum {
@@ -13,6 +15,24 @@ enum {
 
 #define OPTION_DESCRIPTION(NAME, name, value, help) {name, value, help},
 const struct option_description option_descriptions[OPTION_COUNT] = {OPTIONS(OPTION_DESCRIPTION)};
+
+GPtrArray *list_options(uint64_t allowed)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (enum option_number option = 0; option < OPTION_COUNT; option++)
+        if (allowed >> option & 1)
+            g_ptr_array_add(names, g_strconcat("--", option_descriptions[option].name, NULL));
+    return names;
+}
+
+static bool refuse_option(const char *command, const char *word, uint64_t allowed, GError **error)
+{
+    g_autoptr(GPtrArray) names = list_options(allowed);
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    g_autofree char *hint = spelling_hint(name, names);
+    return FAIL(error, "%s has no option %s%s; see rtscope %s --help", command, word, hint,
+                command);
+}
 
 bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments *arguments,
                      GError **error)
@@ -40,8 +60,7 @@ bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments
             return FAIL(error, "%s has no option -%c; see rtscope %s --help", words[0], optopt,
                         words[0]);
         if (code == '?')
-            return FAIL(error, "%s has no option %s; see rtscope %s --help", words[0],
-                        words[optind - 1], words[0]);
+            return refuse_option(words[0], words[optind - 1], allowed, error);
         int option = code == 'h'   ? OPTION_HELP
                      : code == 'o' ? OPTION_OUTPUT
                                    : code - FIRST_OPTION_CODE;
@@ -109,7 +128,7 @@ bool option_choice(const struct arguments *arguments, enum option_number option,
                    const char *const *choices, unsigned count, unsigned *value, GError **error)
 {
     const char *text = arguments->options[option];
-    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (unsigned i = 0; text && i < count; i++) {
         if (!choices[i])
             continue;
@@ -117,10 +136,11 @@ bool option_choice(const struct arguments *arguments, enum option_number option,
             *value = i;
             return true;
         }
-        g_string_append_printf(all, "%s%s", all->len ? ", " : "", choices[i]);
+        g_ptr_array_add(all, (char *)choices[i]);
     }
-    return !text || FAIL(error, "--%s %s is not known; choose one of %s",
-                         option_descriptions[option].name, text, all->str);
+    g_autofree char *advice = text ? spelling_choices(text, all) : NULL;
+    return !text ||
+           FAIL(error, "--%s %s is not known%s", option_descriptions[option].name, text, advice);
 }
 
 const char *database_path(const struct arguments *arguments)

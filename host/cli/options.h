@@ -21,7 +21,7 @@
     O(INPUT, "input", "FILE", "read a link's raw bytes; - is standard input") \
     O(SAVE_RAW, "save-raw", "FILE", "also write the link's raw bytes") \
     O(DURATION, "duration", "TIME", "stop after this much of the target's time, such as 5s; for emulate, the host's") \
-    O(RUN, "run", "NAME", "the run (default: the latest, or a new one named after the ELF)") \
+    O(RUN, "run", "RUN", "the run (default: the latest, or a new one named after the ELF)") \
     O(THREAD, "thread", "THREAD", "only threads or interrupts of this name, or this thread id") \
     O(CORE, "core", "N", "only this core") \
     O(FUNCTION, "function", "GLOB", "only functions with such a name, or in file:GLOB") \
@@ -53,7 +53,7 @@
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \
-    O(FORMAT, "format", "FORMAT", "table (default), json or csv") \
+    O(FORMAT, "format", "table|json|csv", "the form of the output (default: table)") \
     O(DB, "db", "FILE", "the database (default: rtscope.db)") \
     O(HELP, "help", NULL, "show this help")
 /* clang-format on */
@@ -86,6 +86,9 @@ struct arguments {
 void arguments_clear(struct arguments *arguments);
 typedef struct arguments Arguments;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+/* As they are typed, with their dashes. */
+GPtrArray *list_options(uint64_t allowed);
 
 /* `words` start with the command's name. */
 bool parse_arguments(int count, char **words, uint64_t allowed, struct arguments *arguments,

@@ -9,10 +9,11 @@
 #include "host/daemon/control.h"
 #include "host/daemon/recorder.h"
 #include "host/report/table.h"
+#include "host/text/terminal.h"
 #include "host/text/text.h"
 
 static volatile sig_atomic_t should_stop;
-static bool shows_progress, has_stored_run, shares_terminal;
+static bool has_stored_run, shares_terminal;
 /* The progress line would overwrite the start of the console's line. */
 static bool console_is_inside_line;
 
@@ -24,18 +25,11 @@ static void stop_soon(int number, siginfo_t *origin, void *context)
         should_stop = true;
 }
 
-static void clear_progress(void)
-{
-    if (shows_progress)
-        fputs("\r\033[K", stderr);
-    shows_progress = false;
-}
-
 static void print_console(const void *text, size_t size)
 {
     if (size == 0)
         return;
-    clear_progress();
+    progress_clear();
     fwrite(text, 1, size, stdout);
     /* A console that nobody reads must not end the recording. */
     fflush(stdout);
@@ -45,23 +39,22 @@ static void print_console(const void *text, size_t size)
 
 static void print_progress(const struct recording *recording)
 {
-    if (!isatty(STDERR_FILENO) || console_is_inside_line || shares_terminal || !recording->player)
+    if (console_is_inside_line || shares_terminal || !recording->player)
         return;
-    g_autoptr(GString) line = g_string_new("\rRecording: ");
+    g_autoptr(GString) line = g_string_new("Recording: ");
     g_autofree char *size = g_format_size((guint64)recording->run.wire_bytes);
     bool is_totals = recording->run.mode == RTS_MODE_TOTALS;
     append_duration(line, is_totals ? recording->run.elapsed_ns : recording->player->now_ns);
     g_string_append_printf(line, ", %s, ", size);
     append_count(line, is_totals ? recording->run.lost_events
                                  : profile_tally(recording->player->profile)->lost_events);
-    fprintf(stderr, "%s events lost. Ctrl-C stops.\033[K", line->str);
-    shows_progress = true;
+    progress_show(g_string_append(line, " events lost. Ctrl-C stops.")->str);
 }
 
 static void print_stored(const struct recording *recording)
 {
     has_stored_run = true;
-    clear_progress();
+    progress_clear();
     g_autoptr(GString) line = g_string_new(console_is_inside_line ? "\n" : "");
     append_printable(g_string_append(line, "Recorded run "), recording->run.name);
     if (recording->run.is_agentless)
@@ -87,7 +80,7 @@ static void print_stored(const struct recording *recording)
 
 static void print_notice(const char *message)
 {
-    clear_progress();
+    progress_clear();
     g_autofree char *text = printable(message);
     fprintf(stderr, "rtscope: %s\n", text);
 }
@@ -169,7 +162,7 @@ bool record_into(const struct arguments *arguments, struct recorder_plan *plan, 
     if (is_daemon && (plan->control = control_listen(database_path(arguments), error)) < 0)
         return false;
     bool is_fine = open_raw(arguments, plan, &draft, error) && recorder_run(plan, error);
-    clear_progress();
+    progress_clear();
     if (is_daemon)
         control_close(plan->control, database_path(arguments));
     return close_raw(plan, draft, is_fine ? error : NULL) && is_fine;

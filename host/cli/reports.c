@@ -9,15 +9,19 @@ enum {
     MAX_INTERVALS = 1000000,
 };
 
-bool read_report_options(const struct arguments *arguments, struct report *report, GError **error)
+const char *const *groupings_of(const char *command)
 {
     static const char *const of_calls[GROUPINGS] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
     static const char *const of_samples[GROUPINGS] = {NULL,   "thread", "core", "library",
                                                       "file", "line",   "edge"};
     static const char *const of_heap[GROUPINGS] = {[BY_THREAD] = "thread", [BY_STACK] = "stack"};
-    const char *const *groupings = strcmp(arguments->command, "samples") == 0 ? of_samples
-                                   : strcmp(arguments->command, "heap") == 0  ? of_heap
-                                                                              : of_calls;
+    return strcmp(command, "samples") == 0 ? of_samples
+           : strcmp(command, "heap") == 0  ? of_heap
+                                           : of_calls;
+}
+
+bool read_report_options(const struct arguments *arguments, struct report *report, GError **error)
+{
     int64_t interval_ns = 0;
     unsigned format = FORMAT_TABLE;
     unsigned by = BY_NOTHING;
@@ -29,7 +33,8 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
                               .limit = DEFAULT_LIMIT,
                               .to_ns = INT64_MAX};
     if (!option_choice(arguments, OPTION_FORMAT, format_names, FORMATS, &format, error) ||
-        !option_choice(arguments, OPTION_BY, groupings, GROUPINGS, &by, error) ||
+        !option_choice(arguments, OPTION_BY, groupings_of(arguments->command), GROUPINGS, &by,
+                       error) ||
         !option_time(arguments, OPTION_INTERVAL, 1, &interval_ns, error) ||
         !option_integer(arguments, OPTION_CORE, 0, MAX_STREAMS - 1, &core, error) ||
         !option_integer(arguments, OPTION_LIMIT, 0, INT32_MAX, &report->limit, error) ||

@@ -25,7 +25,7 @@ static void name_function(struct recording *recording, uint32_t function)
     uint32_t index = function - (library ? library->first_function : 0);
     uint64_t address =
         (uint32_t)(recording->code_base + ((uint64_t)function << recording->code_shift));
-    if (!image) {
+    if (library && !image) {
         g_autofree char *name = g_strdup_printf("(function %u of a library that is gone)", index);
         store_add_symbol(recording->plan->store, &recording->run, function,
                          &(struct symbol){name, .address = library->base});

@@ -256,10 +256,12 @@ static bool switch_probes(struct recorder *recorder, struct request *request)
             return false;
         request->probe_count += insist_on_answer(recorder, request);
     }
-    if (request->probe_count == 0)
+    if (request->probe_count == 0) {
+        g_autofree char *hint = image_spelling_hint(image, request->words[2]);
         (void)FAIL(&request->failure,
-                   "no ELF probe of %s matches %s; rtscope functions lists those that ran",
-                   image->path, request->words[2]);
+                   "no ELF probe of %s matches %s%s; rtscope functions lists those that ran",
+                   image->path, request->words[2], hint);
+    }
     g_string_printf(request->reply, "Switched %zu %s %s.\n", request->probe_count,
                     request->probe_count == 1 ? "probe" : "probes", is_on ? "on" : "off");
     return true;

@@ -12,6 +12,7 @@
 #include "host/elf/probes.h"
 #include "host/elf/sources.h"
 #include "host/search.h"
+#include "host/text/spelling.h"
 #include "host/text/text.h"
 
 #define MAX_ELF_BYTES (INT64_C(2) << 30)
@@ -319,4 +320,14 @@ char *readable_name(const char *symbol)
     g_autofree char *base = g_strndup(symbol, 1 + strcspn(symbol + 1, ".@"));
     g_autofree char *demangled = cplus_demangle_v3(base, DMGL_PARAMS | DMGL_ANSI);
     return g_utf8_make_valid(demangled ? demangled : base, -1);
+}
+
+char *image_spelling_hint(const struct image *image, const char *typed)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < image->function_symbols->len; i++)
+        g_ptr_array_add(
+            names, readable_name(
+                       g_array_index(image->function_symbols, struct function_symbol, i).symbol));
+    return spelling_hint(typed, names);
 }

@@ -101,6 +101,9 @@ static inline char *import_name(const struct function_symbol *function)
                                       : g_strndup(function->symbol, strcspn(function->symbol, "@"));
 }
 
+/* As spelling_hint, among the functions. */
+char *image_spelling_hint(const struct image *image, const char *typed);
+
 /* Demangled, and without a clone's suffix. */
 char *readable_name(const char *symbol);
 

@@ -132,9 +132,11 @@ bool match_routines(const struct program *program, const GPtrArray *patterns, co
                 marks[index] = has_matched[k] = true;
     }
     for (guint k = 0; option && k < patterns->len; k++)
-        if (!has_matched[k])
-            return FAIL(error, "no function of %s matches %s %s; it may be inlined or misspelt",
-                        program->image->path, option, (const char *)patterns->pdata[k]);
+        if (!has_matched[k]) {
+            g_autofree char *hint = image_spelling_hint(program->image, patterns->pdata[k]);
+            return FAIL(error, "no function of %s matches %s %s%s; it may be inlined or misspelt",
+                        program->image->path, option, (const char *)patterns->pdata[k], hint);
+        }
     return true;
 }
 

@@ -38,9 +38,11 @@ static bool name_routines(struct graph *graph, GError **error)
                                : NULL;
         graph->is_chosen[i] = !pattern || function_matches(pattern, name, file);
     }
-    return memchr(graph->is_chosen, true, program->routine_count) ||
-           FAIL(error, "no function of %s matches %s; it may be inlined or misspelt",
-                program->image->path, pattern);
+    if (memchr(graph->is_chosen, true, program->routine_count))
+        return true;
+    g_autofree char *hint = image_spelling_hint(program->image, pattern ? pattern : "");
+    return FAIL(error, "no function of %s matches %s%s; it may be inlined or misspelt",
+                program->image->path, pattern, hint);
 }
 
 static uint32_t routine_in(const struct graph *graph, const struct rows *rows, const char *column)

@@ -66,6 +66,7 @@ bool listing_print(const struct listing *listing, const struct report *report, i
         print_heading(report);
     table_begin(&table, report->out, report->format, report->run->id ? report->run : NULL, columns,
                 count);
+    table.sorted_by = report->filter.sort;
     for (int64_t i = 0; i < shown; i++)
         table_row(&table, rows->pdata[i]);
     table.aside = listing->aside;

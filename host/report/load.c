@@ -1,9 +1,13 @@
 /* The load of each core, with a bar of who had it. */
 #include "host/report/report.h"
+#include "host/text/terminal.h"
 #include "host/text/text.h"
 
 enum {
-    BAR_CELLS = 25,
+    MIN_BAR_CELLS = 8,
+    MAX_BAR_CELLS = 25,
+    /* What the figures of a core take beside it. */
+    FIGURES_WIDTH = 72,
 };
 
 static const struct part {
@@ -33,6 +37,12 @@ void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells)
     }
 }
 
+static int bar_cells(void)
+{
+    size_t width = terminal_width(stdout);
+    return width < FIGURES_WIDTH + MIN_BAR_CELLS ? 0 : (int)MIN(width - FIGURES_WIDTH, MAX_BAR_CELLS);
+}
+
 static struct value draw_bar(const struct rows *rows, GString *scratch)
 {
     int64_t owners_ns[OWNERS];
@@ -40,7 +50,7 @@ static struct value draw_bar(const struct rows *rows, GString *scratch)
         return NULL_VALUE;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         owners_ns[parts[i].owner] = rows_get(rows, parts[i].column).integer;
-    append_load_bar(scratch, owners_ns, BAR_CELLS);
+    append_load_bar(scratch, owners_ns, bar_cells());
     return text_value(scratch->str);
 }
 
@@ -57,7 +67,7 @@ const struct layout load_layout = {
 
 void print_load_legend(FILE *out)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+    for (size_t i = 0; bar_cells() > 0 && i < G_N_ELEMENTS(parts); i++)
         fprintf(out, "%s %s%s", glyph(parts[i].unicode, parts[i].ascii), parts[i].legend,
                 i + 1 < G_N_ELEMENTS(parts) ? "  " : "\n");
 }

@@ -3,6 +3,7 @@
 #include "host/profile/view.h"
 #include "host/report/report.h"
 #include "host/store/scheduling.h"
+#include "host/text/terminal.h"
 #include "host/text/text.h"
 
 enum {
@@ -125,7 +126,7 @@ static void print_line(const struct report *report, const struct event *event,
     g_string_append_printf(text, "%s%*s", glyph("│", "|"), 1 + 2 * MIN(line->depth, MAX_INDENT),
                            "");
     append_phrase(text, line->format, line->name, line->value.integer);
-    fprintf(report->out, "%s\n", text->str);
+    print_styled_line(report->out, STYLE_PLAIN, text->str);
 }
 
 static void print_columns(const struct report *report, const struct profile *profile)
@@ -141,7 +142,7 @@ static void print_columns(const struct report *report, const struct profile *pro
             g_string_append_printf(text, "  %s%*s", cell->str,
                                    MAX(COLUMN_WIDTH - 2 - (int)text_width(cell->str), 0), "");
     }
-    fprintf(report->out, "%s\n", g_strchomp(text->str));
+    print_styled_line(report->out, STYLE_HEADING, g_strchomp(text->str));
 }
 
 static bool is_wanted(const struct report *report, GHashTable *threads, const struct event *event,

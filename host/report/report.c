@@ -106,6 +106,7 @@ static bool write_rows(const struct report *report, const struct layout *layout,
     struct table table;
     table_begin(&table, report->out, report->format, report->run->id ? report->run : NULL,
                 (const struct column *)(const void *)view.columns->data, view.columns->len);
+    table.sorted_by = report->filter.sort;
     int64_t limit = row_limit(report, layout ? layout->default_rows : DEFAULT_SQL_ROWS);
     int64_t shown = 0;
     for (; has_row && shown < limit && !ferror(report->out); has_row = rows_next(rows), shown++) {

@@ -1,5 +1,6 @@
 #include "host/report/table.h"
 
+#include "host/text/terminal.h"
 #include "host/text/text.h"
 
 const char *const format_names[FORMATS] = {"table", "json", "csv"};
@@ -52,12 +53,14 @@ void table_begin(struct table *table, FILE *out, enum format format, const struc
 
 void table_row(struct table *table, const struct value *values)
 {
+    progress_clear();
     table->writer->row(table, values);
     table->row_count++;
 }
 
 void table_end(struct table *table)
 {
+    progress_clear();
     if (table->writer->end)
         table->writer->end(table);
     g_string_free(table->line, true);
@@ -117,7 +120,7 @@ void print_run_heading(FILE *out, const struct run *run)
     g_string_append_printf(line, " on %u %score%s, ", run->cores,
                            run->is_emulated ? "emulated " : "", run->cores == 1 ? "" : "s");
     append_run_state(line, run);
-    fprintf(out, "%s\n", line->str);
+    print_styled_line(out, run->is_complete ? STYLE_PLAIN : STYLE_WARNING, line->str);
     if (run->stale_ns > 0) {
         append_duration(
             g_string_assign(line,

@@ -47,8 +47,13 @@ struct table {
     const char *aside;
     /* For the text writer: the cells that wait for the widths to be known. */
     GPtrArray *held_cells;
-    size_t *widths;
-    bool *is_numeric;
+    struct column_shape {
+        size_t width;
+        bool is_numeric, is_left_out;
+    } * shapes;
+    /* The terminal's width, and a column that stays however narrow that is; or NULL. */
+    size_t room;
+    const char *sorted_by;
 };
 
 struct table_writer {

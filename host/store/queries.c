@@ -1,5 +1,6 @@
 /* The SQL of the reports on calls, threads and load. */
 #include "host/store/select.h"
+#include "host/text/spelling.h"
 
 /* What --by adds to a sum's columns and to its groups. */
 static const struct {
@@ -32,11 +33,13 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
             "run %s has totals for each thread, and threads that migrate cannot be split by core; "
             "choose a pinned --thread, or record with MODE=trace",
             run->name);
-    if (filter->thread &&
-        !has_row(store, QUERY(store, "SELECT 1 FROM " CHOSEN_CONTEXTS, FILTER_VALUES(run, filter))))
+    if (filter->thread && !has_row(store, QUERY(store, "SELECT 1 FROM " CHOSEN_CONTEXTS,
+                                                FILTER_VALUES(run, filter)))) {
+        g_autofree char *hint = store_spelling_hint(store, run, THREAD_NAMES, filter->thread);
         return store_check(store, error) &&
-               FAIL(error, "run %s has no thread %s; rtscope threads lists them", run->name,
-                    filter->thread);
+               FAIL(error, "run %s has no thread %s%s; rtscope threads lists them", run->name,
+                    filter->thread, hint);
+    }
     if (filter->function &&
         !has_row(
             store,
@@ -44,10 +47,12 @@ bool store_check_filter(struct store *store, const struct run *run, const struct
                   "SELECT 1 FROM (SELECT run_id, name, file FROM symbols UNION ALL"
                   " SELECT run_id, name, file FROM routines) s WHERE run_id = ?1 AND" FUNCTION_IS(
                       "s"),
-                  FILTER_VALUES(run, filter))))
+                  FILTER_VALUES(run, filter)))) {
+        g_autofree char *hint = store_spelling_hint(store, run, FUNCTION_NAMES, filter->function);
         return store_check(store, error) &&
-               FAIL(error, "no function of run %s matches %s; rtscope functions lists them",
-                    run->name, filter->function);
+               FAIL(error, "no function of run %s matches %s%s; rtscope functions lists them",
+                    run->name, filter->function, hint);
+    }
     return true;
 }
 
@@ -61,10 +66,11 @@ bool find_sort_column(const char *const *names, size_t count, const char *wanted
             if (g_ascii_strcasecmp(names[*index], name) == 0)
                 return true;
     }
-    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (size_t i = 0; i < count; i++)
-        g_string_append_printf(all, "%s%s", i ? ", " : "", names[i]);
-    return FAIL(error, "there is no column %s to sort by; choose one of %s", wanted, all->str);
+        g_ptr_array_add(all, (char *)names[i]);
+    g_autofree char *choices = spelling_choices(wanted, all);
+    return FAIL(error, "--sort finds no column %s%s", wanted, choices);
 }
 
 static struct rows *prepare(struct store *store, const char *sql, GError **error)

@@ -3,6 +3,13 @@
 #include "host/store/results.h"
 #include "host/store/statement.h"
 
+enum {
+    /* Asking for the time costs more than an event. */
+    EVENTS_PER_NOTICE = 4096,
+};
+
+replay_listener *replay_progress;
+
 size_t store_add_checkpoint(struct store *store, const struct run *run, struct player *player)
 {
     g_autoptr(GByteArray) state = g_byte_array_new();
@@ -26,7 +33,7 @@ static struct player *new_player(const struct replay *replay, const struct run *
 
 void replay_open(struct replay *replay, struct store *store, const struct run *run, int64_t from_ns)
 {
-    replay->store = store;
+    *replay = (struct replay){.store = store, .run = run};
     replay->log = frame_log_open(store, run->id);
     replay->player = new_player(replay, run);
 
@@ -49,9 +56,17 @@ void replay_open(struct replay *replay, struct store *store, const struct run *r
 
 void replay_close(struct replay *replay)
 {
+    if (replay_progress)
+        replay_progress(NULL, 0);
     player_free(replay->player);
     frame_log_close(replay->log);
     *replay = (struct replay){0};
+}
+
+static void tell_progress(const struct replay *replay)
+{
+    if (replay_progress)
+        replay_progress(replay->run, replay->player->now_ns);
 }
 
 static void forget_if_full(struct player *player)
@@ -65,6 +80,7 @@ static void forget_if_full(struct player *player)
 bool replay_step(struct replay *replay, int64_t until_ns)
 {
     forget_if_full(replay->player);
+    tell_progress(replay);
     return !replay->store->failure && player_step(replay->player, until_ns);
 }
 
@@ -78,6 +94,8 @@ void replay_seek(struct replay *replay, struct store *store, const struct run *r
 const struct event *replay_next(struct replay *replay, int64_t until_ns)
 {
     forget_if_full(replay->player);
+    if (++replay->events % EVENTS_PER_NOTICE == 0)
+        tell_progress(replay);
     const struct event *event =
         replay->store->failure ? NULL : merger_next(replay->player->merger, until_ns);
     if (event)
@@ -99,9 +117,11 @@ static void save_sums(struct replay *replay, const struct run *run, const struct
 static void add_up(struct replay *replay, const struct run *run, const struct window *window)
 {
     struct player *player = replay->player;
-    while (!replay->store->failure && player_step(player, window_end_ns(run, window->to_ns)))
+    while (!replay->store->failure && player_step(player, window_end_ns(run, window->to_ns))) {
+        tell_progress(replay);
         if (profile_is_full(player->profile))
             save_sums(replay, run, window, player->now_ns, false);
+    }
     if (window->interval_ns == 0) {
         save_sums(replay, run, window, window->to_ns, true);
         return;

@@ -12,7 +12,13 @@ struct replay {
     struct store *store;
     struct frame_log *log;
     struct player *player;
+    const struct run *run;
+    uint64_t events;
 };
+
+/* Hears often how far a replay has come, and at its end of a NULL run. May be NULL. */
+typedef void replay_listener(const struct run *run, int64_t now_ns);
+extern replay_listener *replay_progress;
 
 /* The player stands before every event from `from_ns` on. */
 void replay_open(struct replay *replay, struct store *store, const struct run *run,

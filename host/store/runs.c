@@ -1,6 +1,7 @@
 /* The table of runs. */
 #include "host/decode/event.h"
 #include "host/store/statement.h"
+#include "host/text/spelling.h"
 
 const char *const run_end_names[RUN_ENDS] = {"exit", "stopped", "fault", "cut"};
 
@@ -62,6 +63,29 @@ static void read_run(sqlite3_stmt *row, struct run *run)
     run->is_linux = sqlite3_column_int(row, column);
 }
 
+GPtrArray *store_list_names(struct store *store, const struct run *run, enum name_kind kind)
+{
+    static const char *const queries[] = {
+        [RUN_NAMES] = "SELECT name FROM runs WHERE ?1 IS NOT NULL ORDER BY id DESC",
+        [THREAD_NAMES] = "SELECT DISTINCT name FROM contexts WHERE run_id = ?1",
+        [FUNCTION_NAMES] = "SELECT name FROM symbols WHERE run_id = ?1 UNION SELECT name FROM "
+                           "routines WHERE run_id = ?1",
+    };
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (sqlite3_stmt *row = QUERY(store, queries[kind], INTEGER(run ? run->id : 0));
+         statement_step(store, row);)
+        if (sqlite3_column_text(row, 0))
+            g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(row, 0)));
+    return names;
+}
+
+char *store_spelling_hint(struct store *store, const struct run *run, enum name_kind kind,
+                          const char *typed)
+{
+    g_autoptr(GPtrArray) names = store_list_names(store, run, kind);
+    return spelling_hint(typed, names);
+}
+
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error)
 {
     sqlite3_stmt *row =
@@ -82,8 +106,11 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
         store_fail_as_damaged(store);
     if (!store_check(store, error))
         return false;
-    if (!is_found && name)
-        return FAIL(error, "%s has no run named %s; rtscope runs lists them", store->path, name);
+    if (!is_found && name) {
+        g_autofree char *hint = store_spelling_hint(store, NULL, RUN_NAMES, name);
+        return FAIL(error, "%s has no run named %s%s; rtscope runs lists them", store->path, name,
+                    hint);
+    }
     return is_found || FAIL(error, "%s holds no run; record one first", store->path);
 }
 

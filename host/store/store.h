@@ -90,6 +90,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 /* Samples and the heap have counts of loss of their own. */
 void run_rely_on_notes(struct run *run, int64_t lost);
 
+enum name_kind {
+    RUN_NAMES,
+    THREAD_NAMES,
+    FUNCTION_NAMES,
+};
+
+/* What a user may type. The runs' names need no `run`. */
+GPtrArray *store_list_names(struct store *store, const struct run *run, enum name_kind kind);
+/* As spelling_hint, among those. */
+char *store_spelling_hint(struct store *store, const struct run *run, enum name_kind kind,
+                          const char *typed);
+
 /* The latest run if `name` is NULL. */
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error);
 bool store_has_run(struct store *store, const char *name);

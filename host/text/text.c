@@ -80,14 +80,16 @@ void append_phrase(GString *out, const char *format, ...)
     va_end(arguments);
 }
 
+size_t character_width(gunichar character)
+{
+    return character < 0x80 ? 1 : !g_unichar_iszerowidth(character) + g_unichar_iswide(character);
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        width +=
-            character < 0x80 ? 1 : !g_unichar_iszerowidth(character) + g_unichar_iswide(character);
-    }
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(g_utf8_get_char(text));
     return width;
 }
 

@@ -24,6 +24,7 @@ void append_duration(GString *out, int64_t ns);
 void append_phrase(GString *out, const char *format, ...);
 
 /* The columns that printable text takes. */
+size_t character_width(gunichar character);
 size_t text_width(const char *text);
 
 /* The first if the locale can show it. */

@@ -103,7 +103,7 @@ LINUX_TEST(endless_tail_calls_fit_and_calls_too_deep_count_as_lost)
     assert_equal(calls_of("is_odd"), 100000);
     record_program("too_deep");
     json_t *graph = report("graph");
-    assert_equal(calls_of("recurse") + number(run_of(graph), "lost_events") / 2, 70001);
+    assert_equal(2 * calls_of("recurse") + number(run_of(graph), "lost_events"), 2 * 70001);
     assert_equal(edge_calls(graph, "too_deep", "afterwards"), 1);
 }
 

@@ -24,7 +24,7 @@ LINUX_TEST(sixty_four_threads_have_exact_counts_and_the_kernels_cpu_times)
         for (int worker = 0; worker < 64; worker++) {
             char **words = g_strsplit(lines[worker], " ", 2);
             int64_t cpu_ns = g_ascii_strtoll(words[1], NULL, 10);
-            assert_near(number(named(threads, words[0]), "cpu_ns"), cpu_ns, cpu_ns / 50);
+            assert_near(number(named(threads, words[0]), "cpu_ns"), cpu_ns, (double)cpu_ns / 50);
             assert_equal(number(find_row(leaves, "thread", words[0]), "calls"),
                          1000 * (worker + 1));
         }

@@ -293,14 +293,11 @@ __attribute__((noinline)) static void follow_slowly(struct core *core, struct ex
             return;
         }
     }
-    if (is_leaving && !next->vector) {
-        /* Start-up code changes its mode that way. */
-        if (next->function)
-            land(core, next, true);
-    } else if (!is_leaving && can_follow(exit, next)) {
+    if (!is_leaving && can_follow(exit, next)) {
         take_branch(core, exit, next);
-    } else if (tracer.plan.is_process && !next->vector) {
-        /* A system call starts again, or the handler of a signal is in a library. */
+    } else if ((is_leaving || tracer.plan.is_process) && !next->vector) {
+        /* Start-up code changes its mode that way. In a process, a system call starts again, or the
+         * handler of a signal is in a library. */
         if (next->function)
             land(core, next, true);
     } else if (next->address == tracer.plan.entry) {
