@@ -117,7 +117,8 @@ APP_OBJECT_DIR := $(BUILD)/firmware/app-$(call digest,$(CROSS) $(APP_FLAGS))
 AGENT_OBJECTS := $(if $(filter on,$(AGENT)),$(AGENT_SOURCES:%=$(SYSTEM_DIR)/%.o))
 SYSTEM_OBJECTS := $(KERNEL_SOURCES:%=$(SYSTEM_DIR)/%.o) $(AGENT_OBJECTS)
 object_of = $(APP_OBJECT_DIR)/$(subst /,+,$(1:$(APP_DIR)/%=%)).o
-APP_OBJECTS := $(foreach source,$(OWN_SOURCES),$(call object_of,$(source))) \
+OWN_OBJECTS := $(foreach source,$(OWN_SOURCES),$(call object_of,$(source)))
+APP_OBJECTS := $(OWN_OBJECTS) \
     $(if $(and $(filter on,$(AGENT)),$(SUBJECT_SOURCE)),$(APP_OBJECT_DIR)/cost_subject.o)
 HAS_ELF_PROBES := $(filter on-elf,$(AGENT)-$(PROBES))
 LINKED := $(OUT)$(if $(HAS_ELF_PROBES),.unprobed)
@@ -162,7 +163,7 @@ $(SYSTEM_DIR)/%.o: $(ROOT)%
 	$(call compile,$(CROSS)gcc $(SYSTEM_FLAGS))
 
 $(foreach source,$(OWN_SOURCES),$(eval $(call object_of,$(source)): $(source)))
-$(APP_OBJECT_DIR)/%.o:
+$(OWN_OBJECTS):
 	$(call compile,$(CROSS)gcc $(APP_FLAGS))
 
 $(APP_OBJECT_DIR)/cost_subject.o: $(ROOT)$(SUBJECT_SOURCE)

@@ -147,11 +147,8 @@ static bool has_only_samples(const struct arguments *arguments)
 {
     g_autoptr(Store) store = store_open(database_path(arguments), STORE_READ, NULL);
     g_auto(Run) run = {0};
-    if (!store || !store_find_run(store, arguments->options[OPTION_RUN], &run, NULL) ||
-        run.sample_rate == 0)
-        return false;
-    g_autoptr(Rows) activity = query_activity(store, &run, &NO_FILTER, NULL);
-    return activity && rows_next(activity) && rows_get(activity, "calls").integer == 0;
+    return store && store_find_run(store, arguments->options[OPTION_RUN], &run, NULL) &&
+           run.sample_rate > 0 && !store_has_calls(store, &run);
 }
 
 /* Most formats have no place for it. */

@@ -165,6 +165,7 @@ static void draw_tree(struct drawing *drawing)
     for (uint32_t index = PATH_ROOT; (index = next_in_preorder(drawing, index));)
         draw_node(drawing, &table, index);
     table_end(&table);
+    print_if_unprobed(report);
     if (report->run->mode == RTS_MODE_TOTALS)
         fputs("\nTotals have edges and no paths: a function's callees are shown once, for all of "
               "its callers.\n",

@@ -37,9 +37,22 @@ static const struct layout runs_layout = {
     .default_rows = INT64_MAX,
 };
 
+void print_if_unprobed(const struct report *report)
+{
+    if (report->format == FORMAT_TABLE && !store_has_calls(report->store, report->run))
+        fputs(report->run->sample_rate > 0
+                  ? "The run has no calls; rtscope samples has its profile.\n"
+                  : "The run has no calls; give the image probes with rtscope instrument, or "
+                    "PROBES=elf.\n",
+              report->out);
+}
+
 bool report_functions(const struct report *report, GError **error)
 {
-    return print_report(report, &functions_layout, error);
+    if (!print_report(report, &functions_layout, error))
+        return false;
+    print_if_unprobed(report);
+    return true;
 }
 
 bool report_runs(const struct report *report, GError **error)

@@ -40,7 +40,8 @@ void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells)
 static int bar_cells(void)
 {
     size_t width = terminal_width(stdout);
-    return width < FIGURES_WIDTH + MIN_BAR_CELLS ? 0 : (int)MIN(width - FIGURES_WIDTH, MAX_BAR_CELLS);
+    return width < FIGURES_WIDTH + MIN_BAR_CELLS ? 0
+                                                 : (int)MIN(width - FIGURES_WIDTH, MAX_BAR_CELLS);
 }
 
 static struct value draw_bar(const struct rows *rows, GString *scratch)

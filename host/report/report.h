@@ -75,6 +75,13 @@ bool check_sampled(const struct run *run, GError **error);
 /* Likewise one that the emulator has not traced; the second also a window or a thread. */
 bool check_agentless(const struct run *run, GError **error);
 bool check_whole_run(const struct report *report, GError **error);
+/* For a table of functions that is empty because the run has no calls at all: says why. */
+void print_if_unprobed(const struct report *report);
+
+/* Of the busy time. */
+double agent_percent(const struct report *report);
+#define FEWER_PROBES "rtscope instrument --budget 5% keeps fewer probes"
+
 bool print_stack_warnings(const struct report *report, GError **error);
 
 void append_load_bar(GString *out, const int64_t owners_ns[OWNERS], int cells);

@@ -133,6 +133,18 @@ static void tell_cause(struct story *story, const struct part *part, int64_t gro
     }
 }
 
+/* Their events show the drain, but no probe. */
+static void tell_hidden_probes(const struct report *report, GString *text)
+{
+    double percent = report->run->mode == RTS_MODE_TOTALS ? agent_percent(report) : 0;
+    if (percent > TELLING_PERCENT)
+        g_string_append_printf(
+            text,
+            " In totals mode these times include the probes, which took %.0f%% of the "
+            "run's busy time; %s.",
+            percent, FEWER_PROBES);
+}
+
 char *tell_story(const struct report *report, const struct explanation *explanation,
                  int64_t deadline_ns)
 {
@@ -173,8 +185,10 @@ char *tell_story(const struct report *report, const struct explanation *explanat
                 away_ns);
         if (late_ns > 0 && agent_ns + away_ns >= late_ns)
             append_phrase(text,
-                          " The probes and the agent took %t, enough to account for the miss.",
-                          agent_ns);
+                          " The probes and the agent took %t, enough to account for the miss; %n.",
+                          agent_ns, FEWER_PROBES);
+        else if (late_ns > 0)
+            tell_hidden_probes(report, text);
     }
     if (report->run->has_shared_clock)
         g_string_append(text, " These times include the emulator's turns between cores, which are "

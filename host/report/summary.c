@@ -4,6 +4,9 @@
 
 enum {
     DEFAULT_HOT_ROWS = 6,
+    /* Of the busy time, and of the run. */
+    HEAVY_AGENT_PERCENT = 50,
+    NOTICEABLE_PERCENT = 5,
 };
 
 struct totals {
@@ -41,6 +44,21 @@ static double percent_of(int64_t part, int64_t whole)
     return whole > 0 ? 100.0 * (double)part / (double)whole : 0;
 }
 
+static double share_of_agent(const struct totals *totals)
+{
+    return percent_of(totals->agent_ns, totals->agent_ns + totals->work_ns);
+}
+
+double agent_percent(const struct report *report)
+{
+    struct totals totals = {0};
+    struct report whole = *report;
+    whole.filter = NO_FILTER;
+    add_up(&whole, &totals, NULL);
+    g_free(totals.hottest);
+    return share_of_agent(&totals);
+}
+
 static void print_recording_cost(const struct report *report, const struct totals *totals)
 {
     const struct run *run = report->run;
@@ -48,14 +66,17 @@ static void print_recording_cost(const struct report *report, const struct total
     if (totals->calls > 0)
         append_phrase(line, "%c calls ", totals->calls);
     append_phrase(line, "took the agent %t", totals->agent_ns);
-    g_string_append_printf(line, ", %.1f%% of the busy time",
-                           percent_of(totals->agent_ns, totals->agent_ns + totals->work_ns));
+    g_string_append_printf(line, ", %.1f%% of the busy time", share_of_agent(totals));
     if (!report->has_window) {
         g_autofree char *size = g_format_size((guint64)run->wire_bytes);
         g_string_append_printf(line, ", and sent %s", size);
         g_string_replace(line, "\u00a0", " ", 0);
     }
     g_string_append(line, ".\n");
+    if (totals->calls > 0 && !run->is_linux && share_of_agent(totals) > HEAVY_AGENT_PERCENT &&
+        percent_of(totals->agent_ns, run->elapsed_ns) > NOTICEABLE_PERCENT)
+        g_string_append(line,
+                        "Times leave that out, but jobs are later for it; " FEWER_PROBES ".\n");
     if (run->is_complete)
         g_string_append(line,
                         run->lost_scheduling > 0
@@ -108,8 +129,11 @@ static bool print_text(const struct report *report, const struct totals *totals,
         return false;
     bool is_sampled = !totals->hottest && report->run->sample_rate > 0 && !report->has_window;
     fputs(is_sampled ? "\nHottest functions, by their samples\n" : "\nHottest functions\n", out);
-    if (!print_rows(&part, is_sampled ? &samples_layout : &functions, error) ||
-        !print_stack_warnings(report, error))
+    if (!print_rows(&part, is_sampled ? &samples_layout : &functions, error))
+        return false;
+    if (!is_sampled)
+        print_if_unprobed(report);
+    if (!print_stack_warnings(report, error))
         return false;
     if (!report->run->is_agentless)
         print_recording_cost(report, totals);
@@ -161,10 +185,9 @@ static bool write_data(const struct report *report, const struct totals *totals,
     bool is_fine = true;
     for (size_t i = 0; i < G_N_ELEMENTS(sections) && is_fine; i++)
         is_fine = write_section(report, &sections[i], totals, &table, error);
-    double agent_percent = percent_of(totals->agent_ns, totals->agent_ns + totals->work_ns);
     table_row(&table, (const struct value[]){text_value("recording"), text_value("agent"),
-                                             INTEGER(totals->agent_ns), REAL(agent_percent),
-                                             INTEGER(totals->calls)});
+                                             INTEGER(totals->agent_ns),
+                                             REAL(share_of_agent(totals)), INTEGER(totals->calls)});
     table_row(&table,
               (const struct value[]){text_value("recording"), text_value("lost_events"), NULL_VALUE,
                                      NULL_VALUE, INTEGER(report->run->lost_events)});

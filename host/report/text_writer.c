@@ -99,8 +99,9 @@ static void narrow_text(struct table *table, size_t least_width)
 static void fit_to_terminal(struct table *table)
 {
     static const char *const least_missed[] = {
-        "uncertainty_ns", "share",     "min_ns", "firmware", "wall_ns",
-        "p99_ns",         "thread_id", "source", "p50_ns", "migrations", "period_ns", "jitter_ns", "hold_ns", "recorded_at"};
+        "uncertainty_ns", "share",     "min_ns",  "firmware",   "wall_ns",
+        "p99_ns",         "thread_id", "source",  "p50_ns",     "migrations",
+        "period_ns",      "jitter_ns", "hold_ns", "recorded_at"};
     for (size_t rank = 0; rank < G_N_ELEMENTS(least_missed); rank++)
         for (size_t i = 0; i < table->column_count; i++)
             if (strcmp(table->columns[i].name, least_missed[rank]) == 0)

@@ -18,6 +18,13 @@ static bool has_row(struct store *store, sqlite3_stmt *statement)
     return is_found;
 }
 
+bool store_has_calls(struct store *store, const struct run *run)
+{
+    return has_row(store,
+                   QUERY(store, "SELECT 1 FROM main.function_totals WHERE run_id = ? AND calls > 0",
+                         INTEGER(run->id)));
+}
+
 bool store_check_filter(struct store *store, const struct run *run, const struct filter *filter,
                         GError **error)
 {

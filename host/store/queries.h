@@ -76,6 +76,9 @@ query_function query_functions, query_threads, query_load, query_edges, query_ru
 /* One row: the switches, interrupts and calls so far. */
 query_function query_activity;
 
+/* In the whole run, whatever the window. */
+bool store_has_calls(struct store *store, const struct run *run);
+
 /* One statement of the user's, which may only read. */
 struct rows *query_sql(struct store *store, const char *sql, GError **error);
 

@@ -51,7 +51,7 @@ ask() {
 
 # These two print a command.
 ingest() {
-    echo "$RTSCOPE record $WORK/$1.elf --input $WORK/$1.raw --db $WORK/$1.db"
+    echo "$RTSCOPE record $WORK/$1.elf --input $WORK/$1.raw --db $WORK/$1.db ${*:2}"
 }
 
 report() {

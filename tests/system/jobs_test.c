@@ -70,6 +70,9 @@ TEST(neither_the_probes_nor_the_emulator_pass_for_the_firmware)
     run_scenario("late", "probes_cost", "", "");
     assert_contains(shell("rtscope explain control --deadline 1ms"),
                     "enough to account for the miss");
+    run_scenario("late", "probes_cost", "", "MODE=totals");
+    assert_contains(shell("rtscope explain control --deadline 1ms"),
+                    "these times include the probes");
     run_scenario("late", "busy_neighbours", "", "");
     json_t *explanation = report("explain control --deadline 1ms");
     assert_string_equal(text(row_at(explanation, 0), "cause"), "away");

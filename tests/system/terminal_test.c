@@ -10,13 +10,15 @@ static void record_small_run(void)
 {
     static bool is_recorded;
     if (!is_recorded)
-        shell("cp $SOURCE/tests/data/drone.db rtscope.db && rtscope rename trace 'a $(touch oops)' && rtscope rename totals before");
+        shell("cp $SOURCE/tests/data/drone.db rtscope.db && rtscope rename trace 'a $(touch oops)' "
+              "&& rtscope rename totals before");
     is_recorded = true;
 }
 
 static char *on_terminal(int columns, const char *command)
 {
-    return shell("TERM=xterm LC_ALL=C.UTF-8 script -qec 'stty cols %d; %s' /dev/null | tr -d '\\r'", columns, command);
+    return shell("TERM=xterm LC_ALL=C.UTF-8 script -qec 'stty cols %d; %s' /dev/null | tr -d '\\r'",
+                 columns, command);
 }
 
 static char **command_names(void)
@@ -48,14 +50,17 @@ TEST(a_mistyped_name_gets_a_suggestion)
     assert_refused("did you mean json?", "rtscope threads --format jsno");
     assert_refused("did you mean perfetto?", "rtscope export perfeto -o x");
     assert_refused("did you mean low_pass?", "rtscope graph --static drone.elf --function lowpass");
-    assert_contains(try_shell("echo 'deadline sensr 1ms' > rules; rtscope check rules").out, "did you mean sensor?");
+    assert_contains(try_shell("echo 'deadline sensr 1ms' > rules; rtscope check rules").out,
+                    "did you mean sensor?");
     assert_null(strstr(try_shell("rtscope explain xyzzy").err, "did you mean"));
 }
 
 static char *completed(const char *words)
 {
-    return shell(". $SOURCE/packaging/completion.bash; COMP_WORDS=(rtscope %s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1));"
-                 " _rtscope rtscope; echo -n \"${COMPREPLY[*]}\"", words);
+    return shell(". $SOURCE/packaging/completion.bash; COMP_WORDS=(rtscope %s); "
+                 "COMP_CWORD=$((${#COMP_WORDS[@]} - 1));"
+                 " _rtscope rtscope; echo -n \"${COMPREPLY[*]}\"",
+                 words);
 }
 
 TEST(bash_completes_commands_options_and_stored_names_as_text)
@@ -74,7 +79,8 @@ TEST(bash_completes_commands_options_and_stored_names_as_text)
 TEST(zsh_completes_too)
 {
     record_small_run();
-    shell("mkdir zsh; cp $SOURCE/packaging/completion.zsh zsh/_rtscope; echo 'fpath=($ZDOTDIR $fpath); autoload compinit; compinit -u; PS1=ready' > zsh/.zshrc;"
+    shell("mkdir zsh; cp $SOURCE/packaging/completion.zsh zsh/_rtscope; echo 'fpath=($ZDOTDIR "
+          "$fpath); autoload compinit; compinit -u; PS1=ready' > zsh/.zshrc;"
           " ZDOTDIR=$PWD/zsh tmux -S socket new -d zsh");
     await("tmux -S socket capture-pane -p | grep -q ready");
     shell("tmux -S socket send 'rtscope expl' Tab '--thre' C-w 'tel' Tab");
@@ -85,14 +91,16 @@ TEST(zsh_completes_too)
 TEST(tables_fit_a_narrow_terminal_and_say_what_they_leave_out)
 {
     record_small_run();
-    char *table = on_terminal(NARROW, "NO_COLOR=1 rtscope functions --sort p99 --run a*; rtscope record --help");
+    char *table = on_terminal(
+        NARROW, "NO_COLOR=1 rtscope functions --sort p99 --run a*; rtscope record --help");
     for (char **line = g_strsplit(table, "\n", -1); *line; line++)
         assert_in_range(g_utf8_strlen(*line, -1), 0, NARROW);
     assert_contains(table, " p99 ");
     assert_contains(table, "crc32_bitwise");
     assert_contains(table, "A wider terminal or a pipe adds uncertainty");
     assert_contains(on_terminal(NARROW, "rtscope functions | cat"), "uncertainty  ");
-    char *wrapped = on_terminal(20, "NO_COLOR=1 rtscope sql \"SELECT 7 AS n, hex(zeroblob(20)) AS z\"");
+    char *wrapped =
+        on_terminal(20, "NO_COLOR=1 rtscope sql \"SELECT 7 AS n, hex(zeroblob(20)) AS z\"");
     assert_string_equal(wrapped, "n  z\n7  00000000000000000\n   00000000000000000\n   000000\n");
 }
 
