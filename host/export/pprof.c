@@ -32,6 +32,11 @@ enum {
     FUNCTION_LINE = 5,
 };
 
+enum {
+    /* Each sample repeats its whole stack, so a deep recursion is too much to hold. */
+    GZIP_MEMBER_BYTES = 16 << 20,
+};
+
 struct pprof {
     struct bytes out, strings;
     /* From a text to its index, plus 1. */
@@ -115,6 +120,12 @@ static void add_function(struct pprof *pprof, const struct name *function)
     }
 }
 
+static void flush_member(struct pprof *pprof, FILE *file)
+{
+    bytes_gzip(&pprof->out);
+    bytes_flush(&pprof->out, file);
+}
+
 bool export_pprof(const struct report *report, GError **error)
 {
     g_auto(Names) names;
@@ -125,15 +136,17 @@ bool export_pprof(const struct report *report, GError **error)
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     struct pprof pprof = {.indexes = indexes};
     add_heading(&pprof, report);
-    for (const struct stack *stack = stacks.all; stack < stacks.all + stacks.count; stack++)
+    for (const struct stack *stack = stacks.all; stack < stacks.all + stacks.count; stack++) {
         if (stack->own > 0 || stack->calls > 0)
             add_sample(&pprof, &stacks, stack, !report->is_of_samples);
+        if (pprof.out.size > GZIP_MEMBER_BYTES)
+            flush_member(&pprof, report->out);
+    }
     for (guint i = 0; i < names.all->len; i++)
         if (((const struct name *)names.all->pdata[i])->kind != NAMED_CONTEXT)
             add_function(&pprof, names.all->pdata[i]);
     bytes_add(&pprof.out, pprof.strings.data, pprof.strings.size);
-    bytes_gzip(&pprof.out);
-    bytes_flush(&pprof.out, report->out);
+    flush_member(&pprof, report->out);
     bytes_clear(&pprof.out);
     bytes_clear(&pprof.strings);
     return true;

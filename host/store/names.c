@@ -13,8 +13,11 @@ static const char *const lookups[NAMED_KINDS] = {
     [NAMED_ROUTINE] =
         "SELECT name, file, line, 0," FUNCTION_IS("s") " FROM routines s"
                                                        " WHERE run_id = ?1 AND routine = ?6",
-    [NAMED_CONTEXT] = "SELECT name, NULL, 0, priority, 1" CONTEXT_IS " FROM contexts"
-                      " WHERE run_id = ?1 AND context = ?6",
+    /* CONTEXT_IS alone would read every context for each. */
+    [NAMED_CONTEXT] =
+        "SELECT name, NULL, 0, priority, CASE WHEN ?3 IS NULL OR name = ?3 THEN 1"
+        " WHEN CAST(context AS TEXT) = ?3 THEN context IN " CHOSEN_CONTEXTS " END FROM contexts"
+        " WHERE run_id = ?1 AND context = ?6",
     [NAMED_OBJECT] = "SELECT name, NULL, 0, kind LIKE '%mutex', 1 FROM objects WHERE run_id = ?1 "
                      "AND object = ?6",
 };

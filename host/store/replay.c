@@ -134,7 +134,8 @@ static void add_up(struct replay *replay, const struct run *run, const struct wi
 void store_hide_sums(struct store *store)
 {
     g_autoptr(GString) temporary_sql = g_string_new(sums_sql);
-    g_string_replace(temporary_sql, "CREATE ", "CREATE TEMP ", 0);
+    g_string_replace(temporary_sql, "CREATE TABLE", "CREATE TEMP TABLE", 0);
+    g_string_replace(temporary_sql, "CREATE VIEW", "CREATE TEMP VIEW", 0);
     store_script(store, temporary_sql->str);
     store->has_window = true;
 }

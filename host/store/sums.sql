@@ -25,6 +25,8 @@ CREATE TABLE context_sums (
     PRIMARY KEY (run_id, context, core)
 ) WITHOUT ROWID;
 
+CREATE INDEX threads_in_debt ON context_sums (run_id, core) WHERE cpu_ns < 0;
+
 CREATE TABLE function_sums (
     run_id INTEGER NOT NULL,
     context INTEGER NOT NULL,
@@ -97,7 +99,7 @@ CREATE TABLE counter_sums (
     function INTEGER NOT NULL,
     context INTEGER NOT NULL,
     core INTEGER NOT NULL,
-        counter INTEGER NOT NULL,
+    counter INTEGER NOT NULL,
     count INTEGER NOT NULL,
     PRIMARY KEY (run_id, function, context, core, counter)
 ) WITHOUT ROWID;
@@ -142,7 +144,7 @@ JOIN symbols s USING (run_id, function);
 
 CREATE VIEW core_load AS
 SELECT r.name AS run, core, start_ns,
-              iif(agentless, NULL, thread_ns + irq_ns + agent_ns + idle_ns + away_ns + unknown_ns) AS elapsed_ns,
+       iif(agentless, NULL, thread_ns + irq_ns + agent_ns + idle_ns + away_ns + unknown_ns) AS elapsed_ns,
        thread_ns, irq_ns, agent_ns, iif(agentless, NULL, idle_ns) AS idle_ns,
        iif(agentless, NULL, away_ns) AS away_ns, unknown_ns,
        iif(agentless, NULL, 100.0) * (thread_ns + irq_ns + agent_ns + away_ns)
@@ -155,7 +157,7 @@ JOIN (
            max(idle_ns, 0) AS idle_ns, away_ns, unknown_ns
     FROM (
         SELECT *, max(0, thread_ns - (
-            SELECT coalesce(sum(cpu_ns), 0) FROM context_sums s
+            SELECT coalesce(sum(cpu_ns), 0) FROM context_sums s INDEXED BY threads_in_debt
             WHERE s.run_id = k.run_id AND s.core = k.core AND context > 0 AND cpu_ns < 0)) AS shown_ns
         FROM core_sums k
     )
