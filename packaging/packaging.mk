@@ -7,8 +7,8 @@ VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' host/version.h)
 MAINTAINER ?= The rtscope project
 
 # With what the pages link to.
-DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/* target/demos/*/*) kernel-hooks/README.md \
-    kernel-hooks/rtscope_hooks.h target/kernel/include/reef.h target/agent/include/rtscope.h
+DOCUMENTS := README.md CHANGELOG.md LICENSE kit/rts_port.h target/arch/armv7a/pmu.h boards/virt/rts_port.h boards/virt/link.ld \
+    $(wildcard docs/* kernel-hooks/*.* protocol/*.h target/demos/*/* target/*/include/*.h)
 # As SOURCE:DESTINATION.
 INSTALLED := $(BUILD)/rtscope:bin/rtscope $(BUILD)/rtscope.1:share/man/man1/rtscope.1 \
     packaging/completion.bash:share/bash-completion/completions/rtscope \
