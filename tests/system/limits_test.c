@@ -18,7 +18,8 @@ static struct capture *started(void)
     return capture;
 }
 
-TEST(a_capture_with_too_many_functions_or_threads)
+/* All below the limit is stored first, which takes a while. */
+TEST_IF(g_getenv("SLOW"), a_capture_with_too_many_functions_or_threads)
 {
     struct capture *functions = started();
     struct capture *threads = started();

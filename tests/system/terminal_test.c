@@ -5,12 +5,13 @@ enum {
     NARROW = 60,
 };
 
-/* A thread "control" that calls a function. Its neighbour's name would run a command. */
+/* The latest run's name would run a command, if it were ever expanded. */
 static void record_small_run(void)
 {
     static bool is_recorded;
     if (!is_recorded)
-        shell("cp $SOURCE/tests/data/drone.db rtscope.db && rtscope rename trace 'a $(touch oops)' "
+        shell("cp $SOURCE/tests/data/0.1.0/rover.db rtscope.db && rtscope rename trace 'a $(touch "
+              "oops)' "
               "&& rtscope rename totals before");
     is_recorded = true;
 }
@@ -44,14 +45,15 @@ TEST(a_mistyped_name_gets_a_suggestion)
     assert_refused("did you mean functions?", "rtscope fucntions");
     assert_refused("did you mean --thread?", "rtscope functions --thred=x");
     assert_refused("did you mean control?", "rtscope explain Contrl");
-    assert_refused("did you mean crc32_bitwise?", "rtscope graph --function crc32");
+    assert_refused("did you mean spi_transfer?", "rtscope graph --function transfer");
     assert_refused("did you mean before?", "rtscope diff befor before");
     assert_refused("did you mean calls?", "rtscope functions --sort cals");
     assert_refused("did you mean json?", "rtscope threads --format jsno");
     assert_refused("did you mean perfetto?", "rtscope export perfeto -o x");
-    assert_refused("did you mean low_pass?", "rtscope graph --static drone.elf --function lowpass");
-    assert_contains(try_shell("echo 'deadline sensr 1ms' > rules; rtscope check rules").out,
-                    "did you mean sensor?");
+    assert_refused("did you mean spelling_hint?",
+                   "rtscope graph --static $BUILD/rtscope --function speling_hint");
+    assert_contains(try_shell("echo 'deadline loger 1ms' > rules; rtscope check rules").out,
+                    "did you mean logger?");
     assert_null(strstr(try_shell("rtscope explain xyzzy").err, "did you mean"));
 }
 
@@ -91,12 +93,12 @@ TEST(zsh_completes_too)
 TEST(tables_fit_a_narrow_terminal_and_say_what_they_leave_out)
 {
     record_small_run();
-    char *table = on_terminal(
-        NARROW, "NO_COLOR=1 rtscope functions --sort p99 --run a*; rtscope record --help");
+    char *table =
+        on_terminal(NARROW, "NO_COLOR=1 rtscope functions --sort p99; rtscope record --help");
     for (char **line = g_strsplit(table, "\n", -1); *line; line++)
         assert_in_range(g_utf8_strlen(*line, -1), 0, NARROW);
     assert_contains(table, " p99 ");
-    assert_contains(table, "crc32_bitwise");
+    assert_contains(table, "write_log_page");
     assert_contains(table, "A wider terminal or a pipe adds uncertainty");
     assert_contains(on_terminal(NARROW, "rtscope functions | cat"), "uncertainty  ");
     char *wrapped =
