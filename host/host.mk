@@ -47,7 +47,7 @@ $(BUILD)/linux_agent.bin: $(wildcard target/agent/linux/* protocol/*.h)
 
 include kit/kit.mk
 BUNDLED_FILES := $(KIT_FILES) $(filter-out %.in,$(wildcard kit/rts*)) \
-    $(sort $(shell find boards kernel-hooks protocol target -name '*.[chS]' -o -name '*.mk' -o -name '*.ld'))
+    $(sort $(shell find boards kernel-hooks protocol target -name '*.[chS]' -o -name '*.mk' -o -name '*.ld' -o -name '*.rules'))
 $(BUILD)/bundled_files.bin: $(BUNDLED_FILES)
 	for file in $^; do printf '%s\0' $${file#$(BUILD)/}; cat $$file; printf '\0'; done > $@.new && mv $@.new $@
 

@@ -19,7 +19,7 @@ const struct command commands[] = {
     {STARTING, "demo", command_demo, NULL, WITH(RUN) | WITH(DB),
      "Build a small firmware in ./rtscope-demo, record it under QEMU, and sum it up",
      "--db demo.db"},
-    {STARTING, "new", command_new, "DIR", 0,
+    {STARTING, "new", command_new, "DIR", WITH(EXAMPLE),
      "Write a small application, with a Makefile that builds and records it", "blinky"},
     {STARTING, "kit", command_kit, "DIR", 0, "Write the agent into a Cortex-M firmware's own tree",
      "vendor/rtscope"},

@@ -50,6 +50,7 @@
     O(ORDER, "order", NULL, "the blocks of a window, as they ran") \
     O(SAMPLES, "samples", NULL, "the samples, of a run that also has calls") \
     O(BASE, "base", "RUN", "for html: the run that the flame graph compares with") \
+    O(EXAMPLE, "example", "starter|drone|rover", "what to start from: one file (default), the demo, or a priority inversion") \
     O(RAW, "raw", NULL, "times as stamped, with the probes' own cost in them") \
     O(SORT, "sort", "COLUMN", "largest number first") \
     O(LIMIT, "limit", "N", "at most this many rows; 0 for all") \

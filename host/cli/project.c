@@ -20,8 +20,9 @@ static char *own_name_for_make(void)
     return g_string_free(name, false);
 }
 
-static bool write_project(const char *sources, const char *folder, GError **error)
+static bool write_project(const char *example, const char *folder, GError **error)
 {
+    g_autofree char *sources = g_strconcat("target/demos/", example, "/", NULL);
     g_autofree char *name = own_name_for_make();
     g_autofree char *path = g_build_filename(folder, "Makefile", NULL);
     g_autoptr(GString) makefile = g_string_new(bundled_text("target/project.mk"));
@@ -30,22 +31,32 @@ static bool write_project(const char *sources, const char *folder, GError **erro
            unpack_bundle(sources, folder, KEEP_FILES, error);
 }
 
+static bool has_only_hidden_files(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (name[0] != '.')
+            return false;
+    return *folder;
+}
+
 bool command_new(const struct arguments *arguments, GError **error)
 {
     const char *folder = arguments->operands[0];
-    g_autofree char *makefile = g_build_filename(folder, "Makefile", NULL);
-    g_autofree char *source = g_build_filename(folder, "main.c", NULL);
-    if (!*folder || g_file_test(makefile, G_FILE_TEST_EXISTS) ||
-        g_file_test(source, G_FILE_TEST_EXISTS))
-        return FAIL(error, "\"%s\" is no new folder for a Makefile and a main.c; choose another",
-                    folder);
+    g_auto(GStrv) examples = g_strsplit(option_descriptions[OPTION_EXAMPLE].value, "|", -1);
+    unsigned example = 0;
+    if (!option_choice(arguments, OPTION_EXAMPLE, (const char *const *)examples,
+                       g_strv_length(examples), &example, error))
+        return false;
+    if (!has_only_hidden_files(folder))
+        return FAIL(error, "\"%s\" is not a new or empty folder; choose another", folder);
+    if (!write_project(examples[example], folder, error))
+        return false;
     g_autoptr(GString) advice = g_string_new(NULL);
     append_phrase(
         advice,
-        "Wrote main.c and Makefile in %n. There, make builds app.elf, and make record records it.",
+        "Wrote an application in %n. There, make builds app.elf, and make record records it.",
         folder);
-    if (!write_project("target/demos/starter/", folder, error))
-        return false;
     print_wrapped(stdout, 0, advice->str);
     return true;
 }
@@ -89,7 +100,7 @@ bool command_demo(const struct arguments *arguments, GError **error)
     struct arguments recording = *arguments;
     recording.options[OPTION_QEMU] = "";
     recording.operands = (char *[]){DEMO_FOLDER "/drone.elf"};
-    if (!write_project("target/demos/drone/", DEMO_FOLDER, error) || !build_demo(error) ||
+    if (!write_project("drone", DEMO_FOLDER, error) || !build_demo(error) ||
         !command_record(&recording, error))
         return false;
     putchar('\n');

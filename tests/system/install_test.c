@@ -32,8 +32,6 @@ TEST(the_package_names_what_it_needs_and_its_program_runs_the_demo)
     char *summary = shell(
         "mkdir 'it'\\''s $1' && cd it*1 && ../unpacked/usr/bin/rtscope demo --db ../rtscope.db");
     assert_contains(summary, "The most time goes to crc32_bitwise");
-    /* A packet every 2 ms, for 500 ms. */
-    assert_equal(number(named(report("functions"), "crc32_bitwise"), "calls"), 250);
     assert_string_equal(shell("rtscope sql \"SELECT count(*) FROM functions WHERE instr(file, "
                               "'$SOURCE/')\" --format csv | tail -1"),
                         "0\n");

@@ -1,4 +1,4 @@
-/* A rover whose steering is late now and then. docs/jobs.md finds out why. */
+/* A rover whose steering is late now and then. docs/late.md finds out why. */
 #include <stdio.h>
 
 #include "reef.h"
