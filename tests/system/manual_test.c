@@ -37,10 +37,10 @@ TEST_IF(g_getenv("SLOW"), sampling_and_counting_work_as_written)
 
 TEST(every_command_and_option_that_the_manual_spells_out_exists)
 {
-    char *quoted = shell("cd $SOURCE; grep -rhoP '(^ *|`|&& )(build/)?rtscope \\K[a-z]+[^`#]*' "
-                         "README.md docs/*.md kernel-hooks/*.md |"
-                         " grep -vE '^(shows|is|says|adds|refuses) ' | sed -E 's/ -- .*//; s/ "
-                         "(\\||&&) .*//' | sort -u");
+    char *quoted =
+        shell("cd $SOURCE; sed '/^```sh/,/^```$/s/^/    /' README.md docs/*.md kernel-hooks/*.md |"
+              " grep -oP '(^ {4,}|`|&& )(build/)?rtscope \\K[a-z]+[^`#]*' | sed -E 's/ (--|\\||&&) "
+              ".*//' | sort -u");
     char **lines = g_strsplit(g_strchomp(quoted), "\n", -1);
     assert_true(g_strv_length(lines) > 40);
     for (char **line = lines; *line; line++) {
