@@ -131,7 +131,9 @@ static void decode_pair(struct instruction *instruction, uint32_t bits)
         return;
     }
     note_transfer(instruction, is_load, field(bits, 8, 4), base);
-    if (base == PC)
+    if (base == PC && (!is_load || field(bits, 21, 1)))
+        instruction->traits |= USES_PC;
+    else if (base == PC)
         note_literal(instruction, aligned_pc(instruction->address), bits & UPWARD,
                      4 * field(bits, 0, 8), 8);
     else if (field(bits, 21, 1))

@@ -127,7 +127,11 @@ static void pop_level(struct profile *profile, struct core *core, int64_t now_ns
     if (core->nesting == 0)
         return;
     struct call_stack *stack = &innermost(core)->stack;
-    if (core->nesting-- <= MAX_NESTING && stack->depth > 0) {
+    if (core->nesting-- > MAX_NESTING)
+        return;
+    /* No jump may lead into a handler that has ended. */
+    g_clear_pointer(&stack->jump_marks, g_array_unref);
+    if (stack->depth > 0) {
         ensure_bound(profile, stack);
         call_stack_unwind(stack, &profile->ledger, stack_instant(stack, now_ns), 0, false);
     }

@@ -8,7 +8,7 @@ enum {
     MAX_DRAWN_DEPTH = 40,
 };
 
-const struct layout edges_layout = {
+static const struct layout edges_layout = {
     query_edges,
     "total_ns calls core thread thread_id caller callee",
     .default_rows = 60,

@@ -61,8 +61,8 @@ struct layout {
     const char *aside;
 };
 
-extern const struct layout functions_layout, threads_layout, load_layout, edges_layout,
-    states_layout, samples_layout;
+extern const struct layout functions_layout, threads_layout, load_layout, states_layout,
+    samples_layout;
 
 /* The heading of a text report: the run and the window. */
 void print_heading(const struct report *report);

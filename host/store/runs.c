@@ -114,7 +114,7 @@ bool store_find_run(struct store *store, const char *name, struct run *run, GErr
     return is_found || FAIL(error, "%s holds no run; record one first", store->path);
 }
 
-bool store_has_run(struct store *store, const char *name)
+static bool store_has_run(struct store *store, const char *name)
 {
     sqlite3_stmt *row = QUERY(store, "SELECT 1 FROM runs WHERE name = ?1", text_value(name));
     bool is_found = statement_step(store, row);

@@ -104,7 +104,6 @@ char *store_spelling_hint(struct store *store, const struct run *run, enum name_
 
 /* The latest run if `name` is NULL. */
 bool store_find_run(struct store *store, const char *name, struct run *run, GError **error);
-bool store_has_run(struct store *store, const char *name);
 
 /* Gives the run its id, and the first free name of `stem`, `stem`-2, `stem`-3 and so on. */
 void store_add_run(struct store *store, struct run *run, const char *stem, const char *firmware,

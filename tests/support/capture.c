@@ -85,7 +85,7 @@ struct capture *capture_new(unsigned cores, uint64_t clock_hz, const char *build
     return capture;
 }
 
-static GByteArray *put_head(struct capture *capture, unsigned core, uint64_t time, unsigned tag)
+static void open_frame(struct capture *capture, unsigned core, uint64_t time)
 {
     struct capture_stream *stream = &capture->streams[core];
     if (stream->body && (stream->body->len > FULL_BODY_BYTES || time - stream->time > UINT32_MAX))
@@ -94,7 +94,14 @@ static GByteArray *put_head(struct capture *capture, unsigned core, uint64_t tim
         stream->body =
             new_body(FIELDS(0, core, stream->records, time, stream->thread, stream->depth));
         stream->time = time;
+        memset(stream->recent, 0, sizeof stream->recent);
     }
+}
+
+static GByteArray *put_head(struct capture *capture, unsigned core, uint64_t time, unsigned tag)
+{
+    struct capture_stream *stream = &capture->streams[core];
+    open_frame(capture, core, time);
     put_varint(stream->body, (time - stream->time) * 4 + tag);
     stream->time = time;
     stream->records++;
@@ -120,9 +127,15 @@ void capture_mark(struct capture *capture, unsigned core, uint64_t time, unsigne
 
 void capture_enter(struct capture *capture, unsigned core, uint64_t time, uint32_t function)
 {
-    GByteArray *body = put_head(capture, core, time, 2);
+    open_frame(capture, core, time);
+    uint8_t *recent = &capture->streams[core].recent[function % 256];
+    bool is_recent = *recent == function / 256;
+    GByteArray *body = put_head(capture, core, time, is_recent ? 1 : 2);
     put_byte(body, function % 256);
-    put_varint(body, function / 256);
+    if (!is_recent)
+        put_varint(body, function / 256);
+    if (function / 256 < 128)
+        *recent = (uint8_t)(function / 256);
 }
 
 void capture_return(struct capture *capture, unsigned core, uint64_t time)
@@ -147,7 +160,7 @@ void capture_turn(struct capture *capture, unsigned core, uint64_t away_ns, uint
     struct capture_stream *stream = &capture->streams[core];
     uint32_t number = stream->turn_frames++;
     put_notice(capture, new_body(FIELDS(2, core, number, 0, 0, 0)), TYPE_TURN, NULL,
-               FIELDS(stream->records, away_ns, ran_ns));
+               FIELDS(stream->records, away_ns & UINT32_MAX, ran_ns, away_ns >> 32));
 }
 
 void capture_send(struct capture *capture, unsigned core)

@@ -13,13 +13,24 @@ enum {
     TYPE_AGENT_END = 6,
     TYPE_THREAD = 7,
     TYPE_THREAD_EXIT = 8,
+    TYPE_PRIORITY = 9,
     TYPE_SWITCH = 10,
+    TYPE_WAKE = 11,
+    TYPE_SLEEP = 12,
     TYPE_IRQ_ENTER = 14,
     TYPE_IRQ_EXIT = 15,
     TYPE_TICK = 17,
+    TYPE_OBJECT = 19,
+    TYPE_WAIT = 20,
+    TYPE_TAKE = 21,
+    TYPE_RELEASE = 22,
+    TYPE_TIMEOUT = 23,
+    TYPE_JUMP_SET = 24,
+    TYPE_JUMP = 25,
     TYPE_IMAGE = 26,
     TYPE_END = 27,
     TYPE_TURN = 28,
+    TYPE_JOB = 40,
 };
 
 enum {
@@ -32,6 +43,7 @@ struct capture_stream {
     GByteArray *body;
     uint64_t time;
     uint32_t records, thread, depth, turn_frames;
+    uint8_t recent[256];
 };
 
 struct capture {

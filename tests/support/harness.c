@@ -173,6 +173,15 @@ struct capture *new_capture(unsigned cores, uint64_t clock_hz)
     return capture_new(cores, clock_hz, build_id());
 }
 
+struct capture *with_one_thread(unsigned cores, uint64_t clock_hz)
+{
+    struct capture *capture = new_capture(cores, clock_hz);
+    capture_start(capture, 0);
+    capture_new_thread(capture, 0, 0, 1, "one");
+    capture_switch(capture, 0, 0, 1);
+    return capture;
+}
+
 void save_capture(const struct capture *capture, const char *path)
 {
     assert_true(
@@ -190,6 +199,11 @@ void record_capture(struct capture *capture)
 char *name_of(unsigned function)
 {
     return g_strdup_printf("0x%08x", CAPTURE_CODE_BASE + function);
+}
+
+int64_t of_function(unsigned function, const char *column)
+{
+    return number(named(report("functions"), name_of(function)), column);
 }
 
 json_t *report(const char *format, ...)

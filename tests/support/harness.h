@@ -65,10 +65,14 @@ char *run_in_parallel(const char *app, const char *scenario, const char *flags);
 char *build_id(void);
 /* A capture that passes for one of firmware.elf. */
 struct capture *new_capture(unsigned cores, uint64_t clock_hz);
+#define GHZ 1000000000
+/* Its thread 1, named "one", has core 0 from time 0. */
+struct capture *with_one_thread(unsigned cores, uint64_t clock_hz);
 void save_capture(const struct capture *capture, const char *path);
 void record_capture(struct capture *capture);
 /* The name that a function of such a capture gets. */
 char *name_of(unsigned function);
+int64_t of_function(unsigned function, const char *column);
 
 /* rtscope ARGUMENTS --format json */
 G_GNUC_PRINTF(1, 2) json_t *report(const char *format, ...);

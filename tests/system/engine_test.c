@@ -2,22 +2,6 @@
  */
 #include "tests/support/harness.h"
 
-#define GHZ 1000000000
-
-static struct capture *with_one_thread(unsigned cores, uint64_t clock_hz)
-{
-    struct capture *capture = new_capture(cores, clock_hz);
-    capture_start(capture, 0);
-    capture_new_thread(capture, 0, 0, 1, "one");
-    capture_switch(capture, 0, 0, 1);
-    return capture;
-}
-
-static int64_t of_function(unsigned function, const char *column)
-{
-    return number(named(report("functions"), name_of(function)), column);
-}
-
 TEST(a_thread_whose_second_core_reports_first_has_one_stack)
 {
     struct capture *capture = with_one_thread(2, GHZ);
@@ -255,4 +239,167 @@ TEST(a_protocol_core_count_or_clock_out_of_range_is_refused)
         save_capture(capture, "odd.raw");
         assert_refused(cases[i].cause, "rtscope record firmware.elf --input odd.raw");
     }
+}
+
+TEST(a_recursive_edge_counts_its_time_once)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    for (uint64_t i = 0; i < 4; i++)
+        capture_enter(capture, 0, 10 * i, 1);
+    for (uint64_t i = 0; i < 4; i++)
+        capture_return(capture, 0, 100 + 10 * i);
+    capture_end(capture, 200);
+    record_capture(capture);
+    assert_equal(number(find_edge(report("graph"), name_of(1), name_of(1)), "total_ns"), 110);
+    assert_equal(of_function(1, "total_ns"), 130);
+}
+
+TEST(a_jump_ends_the_calls_above_its_mark_and_one_without_a_mark_ends_all)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    capture_enter(capture, 0, 10, 1);
+    capture_record(capture, 0, 15, TYPE_JUMP_SET, NULL, FIELDS(0x100));
+    capture_enter(capture, 0, 20, 2);
+    capture_record(capture, 0, 30, TYPE_JUMP, NULL, FIELDS(0x100));
+    capture_enter(capture, 0, 40, 3);
+    capture_record(capture, 0, 50, TYPE_JUMP, NULL, FIELDS(0x200));
+    capture_enter(capture, 0, 60, 4);
+    capture_end(capture, 100);
+    record_capture(capture);
+    assert_equal(of_function(2, "max_ns"), 10);
+    assert_equal(edge_calls(report("graph"), name_of(1), name_of(3)), 1);
+    assert_equal(edge_calls(report("graph"), "(unknown)", name_of(4)), 1);
+}
+
+TEST(neither_a_first_run_nor_a_repeated_switch_is_counted_again)
+{
+    struct capture *capture = with_one_thread(2, GHZ);
+    capture_new_thread(capture, 0, 0, 2, "two");
+    capture_switch(capture, 1, 10, 2);
+    capture_switch(capture, 1, 20, 2);
+    capture_end(capture, 100);
+    record_capture(capture);
+    assert_equal(number(named(report("threads"), "two"), "migrations"), 0);
+    assert_equal(number(named(report("threads"), "two"), "switches"), 1);
+}
+
+TEST(a_thread_that_another_core_takes_first_leaves_its_old_one_unknown)
+{
+    struct capture *capture = with_one_thread(2, GHZ);
+    capture_switch(capture, 1, 100, 1);
+    capture_switch(capture, 0, 110, 0);
+    capture_end(capture, 200);
+    record_capture(capture);
+    assert_equal(number(named(report("threads"), "one"), "cpu_ns"), 200);
+    assert_equal(column_sum(report("load"), "unknown_ns"), 10);
+}
+
+TEST(a_switch_comes_after_what_another_core_does_in_the_same_tick)
+{
+    struct capture *capture = new_capture(2, GHZ);
+    capture_start(capture, 0);
+    capture_new_thread(capture, 1, 0, 1, "one");
+    capture_switch(capture, 1, 1, 1);
+    capture_switch(capture, 0, 50, 1);
+    capture_enter(capture, 1, 50, 1);
+    capture_switch(capture, 1, 50, 0);
+    capture_return(capture, 0, 70);
+    capture_end(capture, 100);
+    record_capture(capture);
+    assert_complete(report("load"));
+    assert_equal(of_function(1, "max_ns"), 20);
+}
+
+TEST(a_gap_spares_a_thread_that_is_pinned_elsewhere_but_not_its_own_idle_calls)
+{
+    struct capture *capture = with_one_thread(2, GHZ);
+    capture_record(capture, 0, 0, TYPE_THREAD, "one", FIELDS(1, 5, 1));
+    capture_enter(capture, 0, 100, 1);
+    capture_enter(capture, 1, 100, 2);
+    capture_switch(capture, 0, 150, 0);
+    capture_record(capture, 1, 300, TYPE_LOST, NULL, FIELDS(2, 2, 2, 0));
+    capture_switch(capture, 1, 310, 0);
+    capture_switch(capture, 0, 400, 1);
+    capture_return(capture, 0, 450);
+    capture_end(capture, 500);
+    record_capture(capture);
+    assert_equal(of_function(1, "max_ns"), 100);
+    assert_equal(of_function(2, "total_ns"), 0);
+}
+
+TEST(a_gap_under_a_thread_ends_the_open_calls_of_idle_too)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    capture_switch(capture, 0, 10, 0);
+    capture_enter(capture, 0, 20, 1);
+    capture_switch(capture, 0, 30, 1);
+    capture_record(capture, 0, 100, TYPE_LOST, NULL, FIELDS(2, 2, 0, 0));
+    capture_end(capture, 200);
+    record_capture(capture);
+    assert_equal(of_function(1, "total_ns"), 10);
+}
+
+TEST(a_window_holds_its_first_instant_and_not_its_last)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    for (uint64_t time = 100; time <= 300; time += 100) {
+        capture_mark(capture, 0, time - 1, TYPE_TICK);
+        capture_send(capture, 0);
+        capture_enter(capture, 0, time, 1);
+        capture_return(capture, 0, time + time / 100);
+    }
+    capture_end(capture, 400);
+    record_capture(capture);
+    json_t *row = row_at(report("functions --from 200ns --to 300ns"), 0);
+    assert_equal(number(row, "calls"), 1);
+    assert_equal(number(row, "max_ns"), 2);
+}
+
+TEST(a_turn_may_last_longer_than_32_bits_of_nanoseconds)
+{
+    struct capture *capture = with_one_thread(1, 1000000);
+    capture_turn(capture, 0, UINT64_C(5) * GHZ, 0);
+    capture_mark(capture, 0, 6000000, TYPE_TICK);
+    capture_end(capture, 6000000);
+    record_capture(capture);
+    assert_equal(column_sum(report("load"), "away_ns"), INT64_C(5) * GHZ);
+}
+
+TEST(each_frame_decodes_on_its_own_and_a_record_ends_with_its_frame)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    static const uint32_t functions[] = {0x7f05, 0x8005, 0x7f05, 0x0005};
+    for (uint64_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        if (functions[i] < 0x100)
+            capture_send(capture, 0);
+        capture_enter(capture, 0, 10 * i, functions[i]);
+        capture_return(capture, 0, 10 * i + 5);
+    }
+    capture_enter(capture, 0, 50, 0x0906);
+    g_byte_array_set_size(capture->streams[0].body, capture->streams[0].body->len - 2);
+    capture_send(capture, 0);
+    capture_end(capture, 100);
+    record_capture(capture);
+    json_t *all = report("functions");
+    assert_equal(json_array_size(rows_of(all)), 3);
+    assert_equal(number(run_of(all), "lost_events"), 1);
+    assert_equal(of_function(0x7f05, "calls"), 2);
+    assert_equal(of_function(0x8005, "calls"), 1);
+    assert_equal(of_function(0x0005, "calls"), 1);
+}
+
+TEST(a_frame_that_comes_twice_within_one_tick_counts_once)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    capture_send(capture, 0);
+    guint start = capture->bytes->len;
+    capture_enter(capture, 0, 10, 1);
+    capture_return(capture, 0, 10);
+    capture_send(capture, 0);
+    guint size = capture->bytes->len - start;
+    g_byte_array_append(capture->bytes, g_memdup2(capture->bytes->data + start, size), size);
+    capture_end(capture, 100);
+    record_capture(capture);
+    assert_complete(report("load"));
+    assert_equal(of_function(1, "calls"), 1);
 }

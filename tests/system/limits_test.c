@@ -5,24 +5,14 @@
 #define CAPPED "ulimit -v 1000000; $BUILD/rtscope "
 
 enum {
-    GHZ = 1000000000,
     TOO_MANY = 1100000,
 };
-
-static struct capture *started(void)
-{
-    struct capture *capture = new_capture(1, GHZ);
-    capture_start(capture, 0);
-    capture_new_thread(capture, 0, 0, 1, "main");
-    capture_switch(capture, 0, 0, 1);
-    return capture;
-}
 
 /* All below the limit is stored first, which takes a while. */
 TEST_IF(g_getenv("SLOW"), a_capture_with_too_many_functions_or_threads)
 {
-    struct capture *functions = started();
-    struct capture *threads = started();
+    struct capture *functions = with_one_thread(1, GHZ);
+    struct capture *threads = with_one_thread(1, GHZ);
     for (uint32_t i = 2; i < TOO_MANY; i++) {
         capture_enter(functions, 0, i, i);
         capture_return(functions, 0, i);

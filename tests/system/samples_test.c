@@ -113,7 +113,7 @@ TEST(stacks_agree_with_the_trace_through_newlib_in_both_instruction_sets)
     static const char *const flags[] = {"-mthumb -Os", "-marm", "-O0"};
     for (size_t i = 0; i < (is_on_virt() ? G_N_ELEMENTS(flags) : 1); i++) {
         run_scenario("sampled", "library",
-                     g_strdup_printf("-DROUNDS=%d %s", SCALED(12000), flags[i]),
+                     g_strdup_printf("-DROUNDS=%d %s", is_on_virt() ? 12000 : 1600, flags[i]),
                      "SAMPLE_RATE=20000");
         int64_t agreeing, cut, all;
         compare_with_the_trace(&agreeing, &cut, &all);

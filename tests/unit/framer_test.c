@@ -83,3 +83,17 @@ TEST(a_frame_inside_the_length_that_a_cut_one_claims_is_found)
     assert_equal(tally.bytes[PIECE_DAMAGE], 20);
     capture_free(capture);
 }
+
+TEST(a_body_may_have_4096_bytes_and_no_more)
+{
+    static const uint8_t returns[4097];
+    for (guint size = 4096; size <= 4097; size++) {
+        struct capture *capture = capture_new(1, 0, NULL);
+        capture_return(capture, 0, 0);
+        g_byte_array_append(capture->streams[0].body, returns,
+                            size - capture->streams[0].body->len);
+        capture_send(capture, 0);
+        assert_equal(feed(capture->bytes, SIZE_MAX).frames, size == 4096);
+        capture_free(capture);
+    }
+}
