@@ -93,6 +93,14 @@ function reads_its_return_address
     ret
 end reads_its_return_address
 
+function reads_through_its_frame
+    push    %rbp
+    mov     %rsp, %rbp
+    mov     8(%rbp), %rax
+    pop     %rbp
+    ret
+end reads_through_its_frame
+
 function cramped
     ret
 end cramped

@@ -403,3 +403,13 @@ TEST(a_frame_that_comes_twice_within_one_tick_counts_once)
     assert_complete(report("load"));
     assert_equal(of_function(1, "calls"), 1);
 }
+
+TEST(a_record_that_lacks_its_last_fields_has_zeros_there)
+{
+    struct capture *capture = with_one_thread(1, GHZ);
+    capture_record(capture, 0, 0, TYPE_THREAD, "two", FIELDS(2));
+    capture_switch(capture, 0, 10, 2);
+    capture_end(capture, 100);
+    record_capture(capture);
+    assert_equal(number(named(report("threads"), "two"), "priority"), 0);
+}

@@ -33,6 +33,7 @@ LINUX_TEST(awkward_first_instructions_are_moved_or_refused_with_a_reason)
     json_t *verdicts = build_program(USUAL);
     assert_contains(text(named(verdicts, "table_comes_back"), "reason"), "into its first");
     assert_contains(text(named(verdicts, "reads_its_return_address"), "reason"), "return address");
+    assert_contains(text(named(verdicts, "reads_through_its_frame"), "reason"), "return address");
     assert_contains(text(named(verdicts, "cramped"), "reason"), "too short");
     assert_contains(text(named(verdicts, "__sigsetjmp"), "reason"), "returns twice");
     assert_refused("already has probes", "rtscope instrument probed -o twice");

@@ -72,6 +72,17 @@ TEST(any_flipped_bit_costs_only_its_own_frame)
     capture_free(capture);
 }
 
+TEST(what_a_failed_frame_claims_is_damage_even_if_it_looks_like_text)
+{
+    struct capture *capture = capture_new(1, 0, NULL);
+    g_byte_array_append(capture->bytes, (const uint8_t[]){0xf7, 0xc1, 8, 0}, 4);
+    add_text(capture, "a\nlike text\nreal text\n");
+    struct tally tally = feed(capture->bytes, SIZE_MAX);
+    assert_equal(tally.bytes[PIECE_DAMAGE], 4 + 8 + 4);
+    assert_equal(tally.bytes[PIECE_TEXT], strlen("real text\n"));
+    capture_free(capture);
+}
+
 TEST(a_frame_inside_the_length_that_a_cut_one_claims_is_found)
 {
     struct capture *capture = capture_new(1, 0, NULL);

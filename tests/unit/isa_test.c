@@ -76,7 +76,8 @@ static struct reading read_moved(const struct isa *isa, const struct assembly *o
     uint8_t bytes[sizeof(uint32_t)] = {0};
     struct reading reading;
     memcpy(bytes, out->code->data + offset, MIN(sizeof bytes, out->code->len - offset));
-    assert_true(read_at(isa, bytes, out->address + offset, &reading));
+    if (!read_at(isa, bytes, out->address + offset, &reading))
+        STOP("%08x is no instruction", reading.instruction.bits);
     return reading;
 }
 
@@ -130,6 +131,9 @@ static void check_load(const struct reading *original, struct assembly *out)
     const struct instruction *instruction = &original->instruction;
     const uint32_t literal[] = {0x01020304, 0x05060708};
     assert_equal(instruction->target, address_read_by(original));
+    /* Capstone knows only some forms of this hint. */
+    if (g_str_has_prefix(original->words, "pld"))
+        return;
     instruction->isa->put_moved(out, instruction, (const uint8_t *)literal);
     struct reading moved = read_moved(instruction->isa, out, 0);
     assert_string_equal(moved.words, original->words);
