@@ -49,6 +49,9 @@ VIRT_TEST(times_are_right_on_average_under_a_coarse_clock_and_the_uncertainty_co
     build("accuracy", "none", "", "");
     record("--qemu --clock 62500000");
     assert_subjects(16);
+    /* A call within one tick is left with less than nothing once its probes are taken out. */
+    assert_equal(number(row_at(report("sql 'SELECT min(min_ns) AS ns FROM functions'"), 0), "ns"),
+                 0);
     json_t *caller = named(report("functions"), "call_tiny");
     assert_near(number(caller, "self_ns"), 3e6, number(caller, "uncertainty_ns"));
 }

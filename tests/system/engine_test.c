@@ -350,9 +350,8 @@ TEST(a_window_holds_its_first_instant_and_not_its_last)
     }
     capture_end(capture, 400);
     record_capture(capture);
-    json_t *row = row_at(report("functions --from 200ns --to 300ns"), 0);
-    assert_equal(number(row, "calls"), 1);
-    assert_equal(number(row, "max_ns"), 2);
+    assert_equal(column_sum(report("functions --from 150ns --to 300ns"), "calls"), 1);
+    assert_equal(column_sum(report("functions --from 200ns --to 350ns"), "calls"), 2);
 }
 
 TEST(a_turn_may_last_longer_than_32_bits_of_nanoseconds)

@@ -56,8 +56,8 @@ TEST(awkward_entries_are_probed_or_refused_with_a_reason_and_compute_the_same)
     assert_equal(edge_calls(graph, "try_entries", "zero_test_thumb"), 4);
     /* From 1 it loops 33 times, with 3 instructions, and returns. */
     assert_near(number(named(functions, "loop_thumb"), "p50_ns"), 100, 1);
-    /* The flags of the first segment, which holds the code. */
-    shell("printf '\\7' | dd of=plain.elf bs=1 seek=$((52 + 24)) conv=notrunc");
+    assert_equal(number(named(functions, "empty_arm"), "p50_ns"), 1);
+    shell("arm-none-eabi-objcopy --set-section-flags .text=alloc,load,code,contents plain.elf");
     assert_contains(
         text(named(report("instrument plain.elf -o other.elf"), "literal_arm"), "reason"),
         "may change");
