@@ -16,6 +16,7 @@ firmware: $(if $(filter off,$(AGENT))$(filter compiler none,$(PROBES)),,$(BUILD)
 
 demo: $(BUILD)/rtscope
 	@cd $(BUILD) && rm -rf rtscope-demo && ./rtscope demo --db '$(CURDIR)/rtscope.db'
+	@echo 'The program is $(BUILD)/rtscope, and sudo make install puts it on your PATH.'
 
 clean:
 	rm -rf $(BUILD)

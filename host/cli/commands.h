@@ -36,13 +36,11 @@ extern const size_t command_count;
 
 const struct command *find_command(const char *name, GError **error);
 
-command_function command_record, command_summary, command_functions, command_threads, command_load,
-    command_graph, command_runs, command_sql, command_instrument, command_control, command_status,
-    command_edit_runs, command_ports, command_states, command_top, command_stat, command_jobs,
-    command_explain, command_locks, command_irqs, command_marks, command_replay, command_diff,
-    command_check, command_samples, command_annotate, command_heap, command_counters,
-    command_emulate, command_blocks, command_sharing, command_export, command_kit, command_selftest,
-    command_demo, command_new, command_sources, command_manual, command_complete;
+command_function command_record, command_report, command_graph, command_runs, command_sql,
+    command_instrument, command_control, command_status, command_edit_runs, command_ports,
+    command_top, command_stat, command_jobs, command_explain, command_diff, command_check,
+    command_counters, command_emulate, command_blocks, command_export, command_kit,
+    command_selftest, command_demo, command_new, command_sources, command_manual, command_complete;
 
 /* What --by takes, by enum grouping and with gaps; and what export does. */
 const char *const *groupings_of(const char *command);

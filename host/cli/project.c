@@ -98,13 +98,15 @@ static bool build_demo(GError **error)
 bool command_demo(const struct arguments *arguments, GError **error)
 {
     struct arguments recording = *arguments;
+    struct arguments summary = *arguments;
+    summary.command = "summary";
     recording.options[OPTION_QEMU] = "";
     recording.operands = (char *[]){DEMO_FOLDER "/drone.elf"};
     if (!write_project("drone", DEMO_FOLDER, error) || !build_demo(error) ||
         !command_record(&recording, error))
         return false;
     putchar('\n');
-    if (!command_summary(arguments, error))
+    if (!command_report(&summary, error))
         return false;
     putchar('\n');
     print_wrapped(

@@ -9,15 +9,66 @@ enum {
     MAX_INTERVALS = 1000000,
 };
 
+enum trait {
+    /* Its rows each know their core, even in totals mode. */
+    KNOWS_CORES = 1 << 0,
+    /* A window of it needs single calls, which totals lack. */
+    SUMS_CALLS = 1 << 1,
+    /* It is as whole as the events are, whatever the sums. */
+    RELIES_ON_EVENTS = 1 << 2,
+    /* It plays the events itself; the second finds out by itself whether they were kept. */
+    PLAYS_EVENTS = 1 << 3,
+    EXPLAINS = 1 << 4,
+    READS_SAMPLES = 1 << 5,
+    READS_HEAP = 1 << 6,
+    OPERAND_IS_FUNCTION = 1 << 7,
+};
+
+/* How each command reads a run. One that has no report here prints its own. */
+static const struct reading {
+    const char *command;
+    report_function *print;
+    unsigned traits;
+} readings[] = {
+    {"summary", report_summary, SUMS_CALLS},
+    {"functions", report_functions, SUMS_CALLS},
+    {"graph", NULL, SUMS_CALLS},
+    {"threads", report_threads, 0},
+    {"load", report_load, KNOWS_CORES},
+    {"samples", report_samples, KNOWS_CORES | READS_SAMPLES},
+    {"annotate", report_annotation, KNOWS_CORES | READS_SAMPLES | OPERAND_IS_FUNCTION},
+    {"heap", report_heap, READS_HEAP},
+    {"blocks", NULL, PLAYS_EVENTS},
+    {"sharing", report_sharing, 0},
+    {"explain", NULL, EXPLAINS},
+    {"locks", report_locks, RELIES_ON_EVENTS},
+    {"irqs", report_irqs, 0},
+    {"marks", report_marks, KNOWS_CORES | RELIES_ON_EVENTS | PLAYS_EVENTS},
+    {"replay", report_replay, KNOWS_CORES | RELIES_ON_EVENTS | PLAYS_EVENTS},
+    {"states", report_last_states, 0},
+};
+
+static struct reading reading_of(const char *command)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(readings); i++)
+        if (strcmp(readings[i].command, command) == 0)
+            return readings[i];
+    return (struct reading){0};
+}
+
+static bool has_trait(const struct arguments *arguments, unsigned traits)
+{
+    return reading_of(arguments->command).traits & traits;
+}
+
 const char *const *groupings_of(const char *command)
 {
     static const char *const of_calls[GROUPINGS] = {[BY_THREAD] = "thread", [BY_CORE] = "core"};
     static const char *const of_samples[GROUPINGS] = {NULL,   "thread", "core", "library",
                                                       "file", "line",   "edge"};
     static const char *const of_heap[GROUPINGS] = {[BY_THREAD] = "thread", [BY_STACK] = "stack"};
-    return strcmp(command, "samples") == 0 ? of_samples
-           : strcmp(command, "heap") == 0  ? of_heap
-                                           : of_calls;
+    unsigned traits = reading_of(command).traits;
+    return traits & READS_SAMPLES ? of_samples : traits & READS_HEAP ? of_heap : of_calls;
 }
 
 bool read_report_options(const struct arguments *arguments, struct report *report, GError **error)
@@ -44,27 +95,19 @@ bool read_report_options(const struct arguments *arguments, struct report *repor
         return false;
     report->format = format;
     report->filter = (struct filter){
-        .thread = strcmp(arguments->command, "explain") == 0 ? arguments->operands[0]
-                                                             : arguments->options[OPTION_THREAD],
+        .thread = has_trait(arguments, EXPLAINS) ? arguments->operands[0]
+                                                 : arguments->options[OPTION_THREAD],
         .core = (int)core,
-        .function = strcmp(arguments->command, "annotate") == 0
-                        ? arguments->operands[0]
-                        : arguments->options[OPTION_FUNCTION],
+        .function = has_trait(arguments, OPERAND_IS_FUNCTION) ? arguments->operands[0]
+                                                              : arguments->options[OPTION_FUNCTION],
         .by = by,
         .sort = arguments->options[OPTION_SORT],
-        .is_of_cores = g_strv_contains(
-            (const char *[]){"load", "marks", "replay", "samples", "annotate", NULL},
-            arguments->command),
+        .is_of_cores = has_trait(arguments, KNOWS_CORES),
         .interval_ns = interval_ns,
     };
     return report->from_ns < report->to_ns ||
            FAIL(error, "--from %s is not before --to %s; swap them",
                 arguments->options[OPTION_FROM], arguments->options[OPTION_TO]);
-}
-
-static bool is_command(const struct arguments *arguments, const char *const *names)
-{
-    return g_strv_contains(names, arguments->command);
 }
 
 static bool check_kept(const struct run *run, int64_t from_ns, GError **error)
@@ -81,9 +124,7 @@ static bool check_kept(const struct run *run, int64_t from_ns, GError **error)
 static bool check_events(const struct arguments *arguments, struct run *run,
                          const struct window *window, GError **error)
 {
-    if (run->mode == RTS_MODE_TOTALS &&
-        (window->is_raw ||
-         is_command(arguments, (const char *[]){"functions", "graph", "summary", NULL})))
+    if (run->mode == RTS_MODE_TOTALS && (window->is_raw || has_trait(arguments, SUMS_CALLS)))
         return FAIL(error,
                     "run %s has totals and no single calls; ask for the whole run without --raw, "
                     "or record with MODE=trace",
@@ -95,7 +136,7 @@ static bool check_events(const struct arguments *arguments, struct run *run,
 static bool select_notes(const struct arguments *arguments, struct report *report, struct run *run,
                          GError **error)
 {
-    bool is_heap = strcmp(arguments->command, "heap") == 0;
+    bool is_heap = has_trait(arguments, READS_HEAP);
     bool has_intervals = report->filter.interval_ns > 0;
     run_rely_on_notes(run, is_heap ? run->lost_heap_calls : run->lost_samples);
     if (is_heap &&
@@ -127,12 +168,10 @@ static bool select_window(const struct arguments *arguments, struct report *repo
     }
     report->filter.from_ns = report->from_ns;
     report->filter.to_ns = report->to_ns;
-    if (is_command(arguments, (const char *[]){"locks", "marks", "replay", NULL}))
+    if (has_trait(arguments, RELIES_ON_EVENTS))
         run_rely_on_events(run);
-    /* These read single events, and need no sums. */
-    if (is_command(arguments, (const char *[]){"explain", "marks", "replay", "blocks", NULL}))
-        return strcmp(arguments->command, "explain") == 0 ||
-               check_kept(run, report->from_ns, error);
+    if (has_trait(arguments, PLAYS_EVENTS | EXPLAINS))
+        return has_trait(arguments, EXPLAINS) || check_kept(run, report->from_ns, error);
     struct window window = {report->from_ns, report->to_ns, report->filter.interval_ns,
                             needs_paths ? report->filter.core : -1, report->is_raw};
     if (window.interval_ns > 0 &&
@@ -141,7 +180,7 @@ static bool select_window(const struct arguments *arguments, struct report *repo
                     "--interval %s gives more than a million intervals, the limit; choose a "
                     "longer one, or a window with --from and --to",
                     arguments->options[OPTION_INTERVAL]);
-    if (is_command(arguments, (const char *[]){"samples", "annotate", "heap", NULL}))
+    if (has_trait(arguments, READS_SAMPLES | READS_HEAP))
         return select_notes(arguments, report, run, error);
     /* Totals know each pinned thread's core. */
     window.paths_core = run->mode == RTS_MODE_TOTALS ? -1 : window.paths_core;
@@ -186,24 +225,9 @@ static bool report_on_store(const struct arguments *arguments, const char *sql, 
     return store && (sql ? report_sql(&report, sql, error) : report_runs(&report, error));
 }
 
-bool command_summary(const struct arguments *arguments, GError **error)
+bool command_report(const struct arguments *arguments, GError **error)
 {
-    return report_on_run(arguments, report_summary, error);
-}
-
-bool command_functions(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_functions, error);
-}
-
-bool command_threads(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_threads, error);
-}
-
-bool command_load(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_load, error);
+    return report_on_run(arguments, reading_of(arguments->command).print, error);
 }
 
 bool command_runs(const struct arguments *arguments, GError **error)
@@ -214,46 +238,6 @@ bool command_runs(const struct arguments *arguments, GError **error)
 bool command_sql(const struct arguments *arguments, GError **error)
 {
     return report_on_store(arguments, arguments->operands[0], error);
-}
-
-bool command_states(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_last_states, error);
-}
-
-bool command_locks(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_locks, error);
-}
-
-bool command_irqs(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_irqs, error);
-}
-
-bool command_marks(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_marks, error);
-}
-
-bool command_replay(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_replay, error);
-}
-
-bool command_samples(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_samples, error);
-}
-
-bool command_annotate(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_annotation, error);
-}
-
-bool command_heap(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_heap, error);
 }
 
 bool command_counters(const struct arguments *arguments, GError **error)
@@ -274,9 +258,4 @@ bool command_blocks(const struct arguments *arguments, GError **error)
                          : options[OPTION_MIX] ? report_mix
                                                : report_blocks,
                          error);
-}
-
-bool command_sharing(const struct arguments *arguments, GError **error)
-{
-    return report_on_run(arguments, report_sharing, error);
 }
