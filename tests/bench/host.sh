@@ -52,6 +52,20 @@ live() {
     "$RTSCOPE" "$1" --db "$WORK/live.db"
 }
 
+VERBS=(status dump describe stop start reset)
+verbs() {
+    printf '%-28s' "$1"
+    for verb in "${VERBS[@]}"; do
+        local start=$EPOCHREALTIME
+        if live "$verb" >/dev/null 2>&1; then
+            printf ' %10.1f' "$(calculate "1000 * ($EPOCHREALTIME - $start)")"
+        else
+            printf ' %10s' refused
+        fi
+    done
+    printf '\n\n'
+}
+
 # daemon NAME OPTION ... records that image into $WORK/live.db, in the background.
 daemon() {
     rm -f "$WORK"/live.db*
@@ -72,6 +86,10 @@ reports usual 'Totals, finished'
 make --silent firmware APP=tests/firmware/desk OUT="$WORK/desk.elf" APP_CFLAGS='-O2 -DSCENARIO=endless'
 daemon desk --qemu
 reports live 'Small, live'
+printf '\n%-28s' 'The daemon, in ms'
+printf ' %10s' "${VERBS[@]}"
+echo
+verbs 'Small, live'
 live shutdown
 wait
 

@@ -34,6 +34,17 @@ row() {
     echo
 }
 
+through_daemon() {
+    local options="--db $WORK/daemon.db"
+    rm -f "$WORK"/daemon.db*
+    echo "sh -c '$RTSCOPE daemon $WORK/$1.elf --input $WORK/$1.raw $options &" \
+        "until $RTSCOPE status $options | grep -q ended; do sleep 0.02; done; $RTSCOPE shutdown $options; wait'"
+}
+
+through_shell() {
+    echo "sqlite3 $WORK/$1.db '$(printf 'SELECT * FROM %s;' functions threads core_load edges)'"
+}
+
 mkdir -p "$WORK"
 printf '%s\n' 'function * max <= 1000s' 'load * <= 100%' >"$WORK/rules"
 for shape in ${SHAPES:-threads recursion switches locks paths}; do
@@ -49,8 +60,11 @@ for shape in ${SHAPES:-threads recursion switches locks paths}; do
     done
     printf '\n%-42s' "$shape, in ms and MB" && printf ' %15s' "${lengths[@]}" && echo
     row 'record --input' ingest --run run
+    row 'daemon --input, until shutdown' through_daemon
+    row 'sqlite3, on four views' through_shell
     for command in "${commands[@]}"; do
         row "$command" report "$command"
     done
+    rm -f "$WORK/$shape"[0-9]*.{db,raw}
 done
-rm -rf "$WORK"/exported.*
+rm -rf "$WORK"/exported.* "$WORK"/daemon.db*
