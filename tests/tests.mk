@@ -4,7 +4,7 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
-BOTH_BOARDS := kernel samples counts flight times emulate accuracy $(if $(SLOW),totals memory jobs libraries)
+BOTH_BOARDS := kernel counts flight times emulate accuracy $(if $(SLOW),samples totals memory jobs libraries)
 TEST_LIBRARIES = $(HOST_LIBRARIES) -lcmocka
 TEST_SUPPORT := tests/support/testing.c tests/support/capture.c
 

@@ -59,7 +59,7 @@ TEST(awkward_entries_are_probed_or_refused_with_a_reason_and_compute_the_same)
     assert_equal(number(named(functions, "empty_arm"), "p50_ns"), 1);
     shell("arm-none-eabi-objcopy --set-section-flags .text=alloc,load,code,contents plain.elf");
     assert_contains(
-        text(named(report("instrument plain.elf -o other.elf"), "literal_arm"), "reason"),
+        text(named(report("instrument plain.elf -o firmware.elf"), "literal_arm"), "reason"),
         "may change");
 }
 
