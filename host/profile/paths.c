@@ -1,18 +1,24 @@
 #include "host/profile/paths.h"
 
 enum {
-    FIRST_CAPACITY = 8,
+    FIRST_SLOTS = 16,
     /* So that one thread with millions of paths leaves the others something. */
     GUARANTEED_NODES = 512,
 };
 
-static void reserve(struct path_tree *tree, uint32_t capacity)
+/* Leaves the slots empty. They get three quarters full at most. */
+static void reserve(struct path_tree *tree, uint32_t slots)
 {
-    tree->capacity = capacity;
-    tree->nodes = g_renew(struct path_node, tree->nodes, capacity);
-    tree->mask = 2 * capacity - 1;
+    tree->capacity = slots / 4 * 3;
+    tree->nodes = g_renew(struct path_node, tree->nodes, tree->capacity);
+    tree->mask = slots - 1;
     g_free(tree->slots);
-    tree->slots = g_new0(uint32_t, tree->mask + 1);
+    tree->slots = g_new0(uint32_t, slots);
+}
+
+static void grow(struct path_tree *tree)
+{
+    reserve(tree, 2 * (tree->mask + 1));
     for (uint32_t i = PATH_FIRST_NODE; i < tree->count; i++)
         *path_tree_slot(tree, tree->nodes[i].parent, tree->nodes[i].function) = i;
 }
@@ -21,7 +27,7 @@ void path_tree_start(struct path_tree *tree)
 {
     if (tree->nodes)
         return;
-    reserve(tree, FIRST_CAPACITY);
+    reserve(tree, FIRST_SLOTS);
     while (tree->count < PATH_FIRST_NODE)
         tree->nodes[tree->count++] = (struct path_node){.parent = UINT32_MAX};
 }
@@ -48,7 +54,7 @@ __attribute__((noinline)) uint32_t path_tree_add(struct path_tree *tree, struct 
             return overflow;
     }
     if (tree->count == tree->capacity)
-        reserve(tree, 2 * tree->capacity);
+        grow(tree);
     if (budget)
         budget->nodes--;
     tree->nodes[tree->count] = (struct path_node){.parent = parent, .function = function};

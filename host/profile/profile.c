@@ -5,7 +5,7 @@
 
 enum {
     PATH_BUDGET_NODES = 260000,
-    FULL_SUMS_BYTES = 6 << 20,
+    FULL_SUMS_BYTES = 4 << 20,
 };
 
 struct profile *profile_new(unsigned cores, struct timebase timebase)
