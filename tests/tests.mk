@@ -66,7 +66,7 @@ format: $(BUILD)/print_tables node_modules
 	npx prettier --log-level warn --write '{host,tests}/**/*.{js,mjs,css}' *.mjs
 
 bench: all node_modules $(BUILD)/generate_workload
-	@for part in $${PARTS:-target size accuracy image host exports samples emulate linux loads}; do BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
+	@for part in $${PARTS:-target size accuracy image host exports samples emulate linux loads}; do MAKEFLAGS= BUILD=$(BUILD) tests/bench/$$part.sh || exit; done
 
 .PHONY: host-flags
 host-flags:
