@@ -1,6 +1,7 @@
 /* Finds the command, runs it, and turns its error into one line and an exit status. */
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -80,6 +81,8 @@ int main(int count, char **words)
     setlocale(LC_CTYPE, "");
     /* A limit on file size then shows as an error of the write. */
     signal(SIGXFSZ, SIG_IGN);
+    /* Left alone, glibc raises this, and the sums' arrays fragment a long recording's heap. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
     g_autoptr(GError) error = NULL;
     if (run(count - 1, words + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
         (void)FAIL(&error, "cannot write the output: %s; send it somewhere with room",
