@@ -4,6 +4,9 @@
 set -uo pipefail
 
 export LOGS=${BUILD:-build}/logs CMOCKA_MESSAGE_OUTPUT=tap G_SLICE=always-malloc
+# The tests build the kernel and the agent under dozens of settings, most of which change few objects.
+CCACHE_DIR=$(realpath -m "${BUILD:-build}/ccache")
+export CCACHE_DIR PATH=/usr/lib/ccache:$PATH
 rm -rf "$LOGS"
 mkdir -p "$LOGS"
 
