@@ -2,7 +2,7 @@
 # make firmware APP=DIR OUT=FILE.elf (docs/reef.md).
 
 BUILD ?= build
-MAKEFLAGS += --no-print-directory
+MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 .PHONY: all firmware demo clean
 all: $(BUILD)/rtscope

@@ -1,6 +1,9 @@
 # Builds one application with reef and the agent. `make firmware` runs it; docs/reef.md lists the
 # variables.
 
+# Searching them for every header would take most of a rebuild's time.
+MAKEFLAGS += --no-builtin-rules
+
 # The folder that holds target/, with its slash; nothing in the checkout. Sources are named from there.
 ROOT := $(patsubst %target/firmware.mk,%,$(lastword $(MAKEFILE_LIST)))
 sources = $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$1)))
