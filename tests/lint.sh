@@ -29,9 +29,13 @@ shell_scripts() {
         xargs -0 shellcheck -x && shellcheck --shell=bash packaging/completion.bash && zsh -n packaging/completion.zsh
 }
 
+# The analyzer's budget for a function: by default that of its shallow mode, which takes half the time.
+ANALYZER=(-Xclang -analyzer-config -Xclang max-nodes=75000)
+[[ -z ${SLOW:-} ]] || ANALYZER=()
+
 # tidy FLAG... checks the files that standard input names.
 tidy() {
-    xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2>&1 | sed '/warnings* generated/d'
+    xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${ANALYZER[@]}" "$@" 2>&1 | sed '/warnings* generated/d'
 }
 
 host_code() {

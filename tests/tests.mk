@@ -52,9 +52,10 @@ node_modules: package-lock.json
 test-programs: node_modules $(BUILD)/fake_port.so $(BUILD)/rtt_poller $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
-	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(SYSTEM_TESTS) $(UNIT_TESTS) \
+	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh \
 	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test') \
-	    $(foreach name,$(BOTH_BOARDS),'BOARD=mps2-an521 $(BUILD)/tests/system/$(name)_test')
+	    $(foreach name,$(BOTH_BOARDS),'BOARD=mps2-an521 $(BUILD)/tests/system/$(name)_test') \
+	    $(SYSTEM_TESTS) $(UNIT_TESTS)
 
 lint: node_modules $(BUILD)/print_tables
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
