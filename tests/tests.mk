@@ -4,7 +4,9 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 SYSTEM_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*_test.c))
-BOTH_BOARDS := kernel counts flight times emulate accuracy $(if $(SLOW),samples totals memory jobs libraries)
+BOTH_BOARDS := counts flight times emulate accuracy $(if $(SLOW),kernel samples totals memory jobs libraries)
+# They start early, so that no processor waits for one at the end.
+LONG_TESTS := $(patsubst %,$(BUILD)/tests/system/%_test,kit libraries samples totals)
 TEST_LIBRARIES = $(HOST_LIBRARIES) -lcmocka
 TEST_SUPPORT := tests/support/testing.c tests/support/capture.c
 
@@ -52,10 +54,10 @@ node_modules: package-lock.json
 test-programs: node_modules $(BUILD)/fake_port.so $(BUILD)/rtt_poller $(FUZZERS) $(UNIT_TESTS) $(SYSTEM_TESTS) $(BUILD)/sanitized/rtscope $(BUILD)/print_tables
 
 test: all test-programs
-	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh \
+	@BUILD=$(BUILD) tests/run.sh tests/lint.sh tests/fuzz/run.sh $(LONG_TESTS) \
 	    $(foreach name,counts times,'PROBES=compiler $(BUILD)/tests/system/$(name)_test') \
 	    $(foreach name,$(BOTH_BOARDS),'BOARD=mps2-an521 $(BUILD)/tests/system/$(name)_test') \
-	    $(SYSTEM_TESTS) $(UNIT_TESTS)
+	    $(filter-out $(LONG_TESTS),$(SYSTEM_TESTS)) $(UNIT_TESTS)
 
 lint: node_modules $(BUILD)/print_tables
 	@BUILD=$(BUILD) tests/run.sh tests/lint.sh
