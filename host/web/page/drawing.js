@@ -90,24 +90,20 @@ function leftOut() {
     return edges.flatMap((edge, i) => (i % 2 === 0 && edges[i + 1] > edge ? [[edge, edges[i + 1]]] : []));
 }
 
-/** There the cores show their load. @param {Sheet} sheet @param {Map<Lane, number>} tops */
-function drawLeftOut({ pen, x, width, height }, tops) {
-    for (const [from, to] of leftOut()) {
-        const left = Math.max(x(from), GUTTER),
-            right = Math.min(x(to), width);
-        if (right <= left) continue;
-        pen.save();
-        pen.beginPath();
-        pen.rect(left, RULER, right - left, height);
-        pen.clip();
-        pen.fillStyle = colour("panel");
-        pen.fill();
-        for (let core = 0; core < run.cores; core++)
-            drawLoad(pen, core, x, (tops.get(coreLane(core)) ?? 0) + STRIP, STRIP);
-        pen.fillStyle = colour("quiet");
-        if (right - left > 70) pen.fillText("left out", (left + right) / 2 - 20, height / 2);
-        pen.restore();
-    }
+/** @param {Sheet} sheet @param {number[]} stretch */
+function drawLeftOut({ pen, x, width, height }, [from, to]) {
+    const left = Math.max(x(from), GUTTER),
+        right = Math.min(x(to), width);
+    if (right <= left) return;
+    pen.fillStyle = colour("panel");
+    pen.fillRect(left, RULER, right - left, height);
+    pen.fillStyle = colour("quiet");
+    if (right - left > 70) pen.fillText("left out", (left + right) / 2 - 20, height / 2);
+}
+
+/** @param {Sheet} sheet @param {number} core @param {number[]} stretch @param {number} top */
+function drawLoadIn({ pen, x }, core, [from, to], top) {
+    drawLoad(pen, core, (ns) => Math.max(x(Math.min(Math.max(ns, from), to)), GUTTER), top + STRIP, STRIP);
 }
 
 /** @param {Sheet} sheet @param {Map<Lane, number>} tops */
@@ -171,13 +167,14 @@ function drawLanes(canvas, height) {
     // With many owners to a pixel, a core would look busy all the time.
     const isFarOut =
         !sight.matches && run.mode !== "totals" && x(sight.from + data.load.rows[0]?.elapsed_ns) - GUTTER < 8;
-    drawLeftOut(sheet, tops);
+    for (const stretch of leftOut()) drawLeftOut(sheet, stretch);
     for (const [lane, top] of tops) {
         if (top > height || top + laneHeight(lane) < RULER) continue;
         drawTitle(sheet, lane, top);
-        if (lane.core !== undefined && isFarOut) {
-            drawLoad(pen, lane.core, (ns) => Math.max(x(ns), GUTTER), top + STRIP, STRIP);
-            continue;
+        if (lane.core !== undefined) {
+            for (const stretch of isFarOut ? [[data.from_ns, data.to_ns]] : leftOut())
+                drawLoadIn(sheet, lane.core, stretch, top);
+            if (isFarOut) continue;
         }
         lane.strips.slice(0, lane.isOpen ? undefined : 1).forEach((strip, place) => {
             const stripTop = top + place * STRIP;

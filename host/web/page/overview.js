@@ -17,13 +17,15 @@ const PEAK_LOAD = data.load.rows.reduce(
  */
 function drawLoad(pen, core, x, bottom, height) {
     const fills = BUSY_OWNERS.map(colour);
+    const columns = BUSY_OWNERS.map((owner) => `${owner}_ns`);
     for (const row of data.load.rows) {
         if (row.core !== core) continue;
         const left = Math.round(Math.max(x(row.start_ns), -1));
         const right = Math.round(Math.min(x(row.start_ns + row.elapsed_ns), pen.canvas.width));
         let top = bottom;
         for (let i = 0; i < fills.length && right > left; i++) {
-            const part = (row[`${BUSY_OWNERS[i]}_ns`] / row.elapsed_ns / PEAK_LOAD) * height;
+            const part = (row[columns[i]] / row.elapsed_ns / PEAK_LOAD) * height;
+            if (!part) continue;
             pen.fillStyle = fills[i];
             pen.fillRect(left, (top -= part), right - left, part);
         }
