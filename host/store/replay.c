@@ -87,6 +87,8 @@ bool replay_step(struct replay *replay, int64_t until_ns)
 void replay_seek(struct replay *replay, struct store *store, const struct run *run, int64_t from_ns)
 {
     replay_open(replay, store, run, from_ns);
+    /* No core has this number. Finding call paths would take a fifth of the time. */
+    profile_limit_paths(replay->player->profile, MAX_STREAMS);
     while (replay_step(replay, from_ns))
         continue;
 }

@@ -28,8 +28,8 @@ void replay_close(struct replay *replay);
 /* As player_step, for a caller that wants no sums. */
 bool replay_step(struct replay *replay, int64_t until_ns);
 
-/* Plays up to `from_ns`. Then the second gives each event before `until_ns`, and NULL after the
- * last; the caller applies it. */
+/* Plays up to `from_ns`, and keeps no call paths. Then the second gives each event before
+ * `until_ns`, and NULL after the last; the caller applies it. */
 void replay_seek(struct replay *replay, struct store *store, const struct run *run,
                  int64_t from_ns);
 const struct event *replay_next(struct replay *replay, int64_t until_ns);
